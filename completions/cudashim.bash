@@ -31,7 +31,7 @@ _cudashim() {
         doctor:*:-*) choices='--json --run --help' ;;
         which:*:-*) choices='--all --for --help' ;;
         env:*:-*) choices='--build --follow --gpu-optional --shell --help' ;;
-        bundle:*:-*) choices='--dry-run --undo --gpu-optional --run --help' ;;
+        bundle:*:-*) choices='--dry-run --undo --gpu-optional --stand-ins-only --run --help' ;;
         which:*) choices='@LIBRARIES@' ;;
         esac
     fi

@@ -40,5 +40,6 @@ complete -c cudashim -n '__cudashim_is which' -l all -d 'Print every usable copy
 complete -c cudashim -n '__cudashim_is which' -l for -r -F -d 'Choose as for this program or library'
 complete -c cudashim -n '__cudashim_is which' -f -a '@LIBRARIES@'
 complete -c cudashim -n '__cudashim_is env' -l shell -x -a 'sh csh fish powershell cmd' -d 'The shell to write for'
+complete -c cudashim -n '__cudashim_is bundle' -l stand-ins-only -d 'Copy no file of NVIDIA'
 complete -c cudashim -n '__cudashim_is bundle' -l dry-run -d 'Show the plan, and write nothing'
 complete -c cudashim -n '__cudashim_is bundle' -l undo -d 'Remove what was added'

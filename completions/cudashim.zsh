@@ -30,6 +30,7 @@ case $state:$line[1] in
     ;;
   *:bundle)
     _arguments -S $help $optional $watch '--dry-run[show the plan, and write nothing]' \
+        '--stand-ins-only[copy no file of NVIDIA]' \
       '--undo[remove what was added]' '1:path:_files'
     ;;
 esac

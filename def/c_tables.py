@@ -23,6 +23,7 @@ def _library_row(library: Record) -> str:
         "traits": " | ".join(traits) or "0",
         **{field: _text(library.words(field), "|") for field in ("symbols", "family", "opens", "dll")},
         "parts": _text(library.words("parts"), " "),
+        "dll_numbers": _text(library.words("dll-numbers"), " "),
         "in_cuda": _text(library.words("in-cuda"), " "),
         "cuda_told_by": _text(library.words("cuda-told-by"), ""),
         "released_with": _text(library.words("released-with"), ""),

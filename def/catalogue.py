@@ -29,9 +29,13 @@ def soname(stem: str, version: str) -> str:
     return f"lib{stem}.so.{version}"
 
 
+def dll_numbers(library: Record) -> Dict[str, str]:
+    return {word.partition(":")[0]: word.partition(":")[2] for word in library.words("dll-numbers")}
+
+
 def dll(library: Record, stem: str, version: str) -> str:
     """As shim_file_name() has it."""
-    digits = version.replace(".", "")
+    digits = dll_numbers(library).get(version, version.replace(".", ""))
     own_name = library.text("dll").replace("%V", digits if "." in version else f"{digits}0")
     return own_name or f"{stem}64_{digits}.dll"
 
@@ -39,6 +43,11 @@ def dll(library: Record, stem: str, version: str) -> str:
 def stand_in_id(library: Record, version: str) -> str:
     """Names its export list, its folder under alone/ and what other projects link."""
     return library.name if version == "1" else f"{library.name}-{version}"
+
+
+def answers_file(library: Record) -> str:
+    """From stubs/."""
+    return f"answers/{library.text('answers-of') or library.name}.c"
 
 
 class Catalogue(NamedTuple):

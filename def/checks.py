@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Callable, Dict, List
 
-from catalogue import Catalogue, has_trait, numbers, read_catalogue, stand_in_id, stems
+from catalogue import Catalogue, answers_file, dll_numbers, has_trait, numbers, read_catalogue, stand_in_id, stems
 from fields import OTHER_PACKAGES, PACKAGERS, PACKAGES
 from records import CatalogueError, Record
 
@@ -18,6 +18,8 @@ NEEDS = {
     "stand-ins": ["symbols"],
     "implementation": ["stand-ins"],
     "archive": ["stand-ins"],
+    "only-on": ["stand-ins"],
+    "answers-of": ["stand-ins"],
     "version-node": ["stand-ins"],
     "import-libraries": ["stand-ins"],
     "last-future-minor": ["stand-ins", "release-prefix"],
@@ -27,6 +29,7 @@ EXCLUDES = {
     "packaged-with": [*PACKAGES, *OTHER_PACKAGES, "in-cuda", "for-cuda", "packages-follow-soname"],
     "for-cuda": ["in-cuda"],
     "stems": ["stand-ins", "dll"],
+    "dll-numbers": ["dll"],
 }
 # The files that these fields name carry no version.
 ONE_STAND_IN = ["archive", "implementation", "import-libraries"]
@@ -76,6 +79,7 @@ def _check_fields_agree(library: Record) -> None:
     for version in library.words("stand-ins"):
         if version not in library.words("versions"):
             library.reject("stand-ins", f"{version} is not among its versions")
+    _check_order(library, "dll-numbers", list(dll_numbers(library)))
     for member in library.words("members"):
         if not _fits(member, stems(library)):
             library.reject("members", f"{member} fits none of its stems")
@@ -140,7 +144,7 @@ def check_stand_in_files(catalogue: Catalogue) -> None:
         for version in library.words("stand-ins"):
             files = {f"def/{stand_in_id(library, version)}.txt": "make it with tools/refresh-exports"}
             if not library.words("implementation"):
-                files[f"stubs/{library.name}.c"] = "write its answers there"
+                files[f"stubs/{answers_file(library)}"] = "write its answers there"
             for file, advice in files.items():
                 if not (root / file).is_file():
                     library.reject("stand-ins", f"this stand-in needs {file}; {advice}")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Callable, Dict, List
 
 from c_tables import command_table, library_table
-from catalogue import SOURCE, Catalogue, dll, soname, stand_in_id
+from catalogue import SOURCE, Catalogue, answers_file, dll, soname, stand_in_id
 from checks import check_stand_in_files, checked_catalogue
 from manual import manual
 from records import CatalogueError
@@ -33,6 +33,8 @@ def stand_in_rows(catalogue: Catalogue) -> List[str]:
                 "import_libraries": " ".join(
                     f"{s}.lib" for s in [dll_stem, *library.words("import-libraries")]
                 ),
+                "only_on": library.text("only-on"),
+                "answers": answers_file(library),
                 "implementation": library.text("implementation"),
                 "release_prefix": library.text("release-prefix"),
                 "last_future_minor": library.text("last-future-minor") or 0,

@@ -60,6 +60,12 @@ LIBRARY = {
         "nvrtc64_%V_0.dll",
         "its file on Windows, if not `NAME64_VERSION.dll`; `%V` is 120 for 12, and 112 for 11.2; `%S` is 12",
     ),
+    "dll-numbers": Field(
+        rf"{VERSION}:{VERSION}",
+        "13:2025.3.0 12:2022.4.0",
+        "where each release numbers its DLL anew: the first such number for each of its `versions`",
+        several=True,
+    ),
     "cuda-told-by": Field(
         r"code(:\w+)?|(text|export):\w+",
         "code:cudnn_ops",
@@ -76,6 +82,8 @@ LIBRARY = {
     "packaged-with": Field(STEM, "cublas", "the library whose packages and releases it shares"),
     "packages-follow-soname": Field(SWITCH, "no", "`no` if its packages' versions are not its SONAME's"),
     "stand-ins": Field(VERSION, "12 11.0", "those of its `versions` that have a stand-in", several=True),
+    "only-on": Field("linux|windows", "linux", "the one system that has the library, and so the stand-in"),
+    "answers-of": Field(STEM, "cublas", "the library whose file in `stubs/answers/` its stand-in shares"),
     "implementation": Field(
         r"\w+", "nvtx", "of a full replacement: Meson's `NAME_source` and `NAME_headers`"
     ),
@@ -83,7 +91,7 @@ LIBRARY = {
     "version-node": Field(SWITCH, "no", "`no` if its symbols have no version; otherwise that is the SONAME"),
     "import-libraries": Field(STEM, "cuda", "further names of the stand-in's import library", several=True),
     "last-future-minor": Field(NUMBER, "19", "the stand-in exports `release-prefix` names up to this minor"),
-    "not-exported": Field(PATTERN, "cudbg*", "functions that `tools/refresh-exports` leaves out", True),
+    "not-exported": Field(PATTERN, "cudbg*", "exports that `tools/refresh-exports` leaves out", True),
 }
 
 RELEASE_FIELDS = {

@@ -35,7 +35,8 @@ ADDING = """
 - **A library** is a `[library NAME]` record, where NAME is as in `libNAME.so`.
 - **A stand-in** is its version in that record's `stand-ins`, its export list and its answers. The list is
   `def/NAME-VERSION.txt` (`def/NAME.txt` for version 1), which `tools/refresh-exports` makes from a real
-  library. The answers are `stubs/NAME.c`, of which `stubs/nvJitLink.c` is the shortest example.
+  library. It refuses one that exports data or C++ names, unless `not-exported` says that no program uses
+  them. The answers are `stubs/answers/NAME.c`, of which `cusolver.c` is the shortest example.
 - **A function that only one system has** is followed in the list by `linux` or `windows`.
   `tools/refresh-exports` also reads headers, once as each system's compiler would. For a header that only one
   system has, name that system: `tools/refresh-exports --only windows def/cuda.txt cudaD3D11.h`.
@@ -72,7 +73,8 @@ def _library_row(library: Record) -> List[str]:
     names, versions = linkable_stems(library) or stems(library), library.words("versions")
     newest = versions[0] if versions else "*"
     # Some have no DLL, so only a name that the record vouches for is shown.
-    on_windows = dll(library, names[0], newest) if library.words("dll") or library.words("stand-ins") else ""
+    has_dll = library.words("dll") or (library.words("stand-ins") and library.text("only-on") != "linux")
+    on_windows = dll(library, names[0], newest) if has_dll else ""
     return [
         _code(names),
         library.text("description"),

@@ -20,7 +20,9 @@ foreach line : listing.stdout().strip().split('\n')
   foreach pair : line.strip().split('\t')
     row += {pair.split('=')[0]: pair.split('=')[1]}
   endforeach
-  stand_ins += row
+  if row['only_on'] in ['', host_machine.system()]
+    stand_ins += row
+  endif
 endforeach
 
 # The command's part is in objects of its own, which the linker leaves out of a stand-in.

@@ -33,6 +33,7 @@ common_finder = platform_finder + catalogue_sources + files(
   'finder/edition.c',
   'finder/family.c',
   'finder/following.c',
+  'finder/gpu.c',
   'finder/layouts_linux.c',
   'finder/libraries.c',
   'finder/load.c',
@@ -76,7 +77,16 @@ small_finder = static_library(
 )
 small_finder_dep = declare_dependency(link_with: small_finder, include_directories: internal, dependencies: system_libraries)
 
-binder_sources = platform_binder + files('standin/bind.c')
+# The same in every stand-in, so it is compiled once.
+binder = static_library(
+  'binder',
+  'standin/answers.c',
+  'standin/bind.c',
+  platform_binder,
+  include_directories: internal,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+).extract_all_objects(recursive: false)
 
 # With its inputs, and what they use that never runs inside another program.
 engine = static_library(
@@ -251,6 +261,7 @@ install_data(
     'apply/templates/embedded.pth',
     'apply/templates/sitecustomize.py',
   ) : 'apply/templates/launcher.sh',
+  '../LICENSE',
   install_dir: private_dir / 'templates',
   install_mode: 'rw-r--r--',
 )

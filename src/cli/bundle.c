@@ -52,7 +52,7 @@ static void verify_on_disk(struct bundle *bundle, const struct input *input)
 
 struct request {
     const char *path;
-    bool dry_run, undoes, is_gpu_optional;
+    bool dry_run, undoes, is_gpu_optional, takes_stand_ins_only;
     struct shim_texts command;
 };
 
@@ -115,6 +115,7 @@ static bool make_bundle(struct bundle *bundle, const struct request *request)
     }
     struct engine *engine = start_engine(&workload);
     *bundle = open_locked(&input);
+    bundle->takes_stand_ins_only = request->takes_stand_ins_only;
     plan_bundle(bundle, engine, &input, own_installation(), NULL);
     check_limits(engine);
     fail_if(bundle->refusal);
@@ -145,6 +146,7 @@ static int bundle(char **arguments)
     const struct option options[] = {{"--dry-run", .flag = &request.dry_run},
                                      {"--undo", .flag = &request.undoes},
                                      {"--gpu-optional", .flag = &request.is_gpu_optional},
+                                     {"--stand-ins-only", .flag = &request.takes_stand_ins_only},
                                      {"--run", .rest = &request.command}};
     struct shim_texts paths = parse_options(arguments, options, COUNT(options), false);
     if (paths.count != 1)
@@ -167,13 +169,14 @@ const struct command bundle_command = {
     "bundle",
     bundle,
     EXIT_USAGE,
-    "[--dry-run] [--undo] [--gpu-optional] PATH [--run -- COMMAND...]",
+    "[--dry-run] [--undo] [--gpu-optional] [--stand-ins-only] PATH [--run -- COMMAND...]",
     "Make the fix permanent, beside an application or inside a Python environment",
     "It adds files, changes none, and lists them in cudashim-bundle.txt. The last line printed is the path "
     "to start.\n"
     "  --dry-run   show the plan, and write nothing\n"
     "  --undo      remove what was added\n"
     "  --gpu-optional   add stand-ins even for code that would take a missing library for \"no GPU\"\n"
+    "  --stand-ins-only copy no file of NVIDIA's; each machine's own libraries serve, if it has any\n"
     "  --run       start the command first, and also supply what it opened; its output goes to standard "
     "error\n"
     "Exit status: 0 if the result verifies, 1 if something could not be written or cured, 2 for bad usage or "

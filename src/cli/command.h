@@ -56,5 +56,7 @@ struct engine *start_engine(struct workload *workload);
 void check_limits(const struct engine *engine);
 // One plan for all of the workload, as changes to the environment. `build_words` is NULL without --build.
 struct environment fix_for(struct workload *workload, struct shim_texts *build_words);
+// NULL unless the program will choose a GPU, and then miss a library that the fix only stands in for.
+const char *warning_of_stand_ins(const struct environment *fix);
 
 #endif

@@ -9,6 +9,7 @@
 #include "inputs/named_programs.h"
 #include "os/paths.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -124,7 +125,7 @@ static bool drop_links_that_harm(struct workload *workload)
     return true;
 }
 
-static void print_fix(const char *file, const struct shim_texts *words, bool is_gpu_optional)
+static void print_fix(const char *file, const struct shim_texts *words, bool is_gpu_optional, int user)
 {
     struct shim_look look = look_at_program(file);
     struct workload workload = {memory, .is_followed = look.can_load_follower, is_gpu_optional,
@@ -133,6 +134,9 @@ static void print_fix(const char *file, const struct shim_texts *words, bool is_
     if (drop_links_that_harm(&workload))
         printf("LD_LIBRARY_PATH=%s%c", getenv("LD_LIBRARY_PATH"), 0);
     struct environment fix = fix_for(&workload, NULL);
+    const char *warning = warning_of_stand_ins(&fix);
+    if (warning)
+        dprintf(user, "cudashim: %s\n", warning);
     FOR_EACH (const struct setting, setting, fix.settings)
         printf("%s=%s%c", setting->name, setting->value, 0);
 }
@@ -159,6 +163,7 @@ int answer_follower(char **arguments)
         fail_usage(SHIM_ASK_OPTION " is for the follower's own use");
     for (char **word = arguments + 2; *word; word++)
         shim_push(memory, &words, *word);
+    int user = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     // What is wrong is the loader's to say, as it would without us.
     if (!shim_switch(memory, "CUDASHIM_DEBUG") && !freopen("/dev/null", "w", stderr))
         close(STDERR_FILENO);
@@ -166,7 +171,7 @@ int answer_follower(char **arguments)
     if (shim_equal(arguments[0], SHIM_WANTS_COPIES))
         print_copies(arguments[1], &words);
     else
-        print_fix(arguments[1], &words, shim_equal(arguments[0], SHIM_GPU_OPTIONAL));
+        print_fix(arguments[1], &words, shim_equal(arguments[0], SHIM_GPU_OPTIONAL), user);
     putchar(0);
     return EXIT_SUCCESS;
 }

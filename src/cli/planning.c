@@ -1,6 +1,7 @@
 // The command's use of the engine, with its refusals turned into exits.
 #include "cli/command.h"
 
+#include "finder/gpu.h"
 #include "inputs/build_command.h"
 
 struct engine *start_engine(struct workload *workload)
@@ -39,6 +40,21 @@ static void warn_of_refusals(const struct solution *solution)
             warn(shim_format(memory, "%s; `cudashim doctor PROGRAM` says what to install",
                              shortfall_text(memory, refusal->name.file, refusal->gap->symbols.items[0],
                                             refusal->needer->home->path)));
+}
+
+const char *warning_of_stand_ins(const struct environment *fix)
+{
+    const struct predictions *predictions = &fix->solution->after;
+    struct shim_texts files = {0};
+    const struct shim_process *process = NULL;
+    FOR_EACH (const struct prediction, prediction, *predictions)
+        FOR_EACH (const struct fault, fault, prediction->faults)
+            if (is_hollow(fault) && fault->opening->loads && !prediction->launch->is_bystander &&
+                shim_push_new(memory, &files, fault->name.file))
+                process = &prediction->home;
+    return process && !shim_switch(memory, "CUDASHIM_QUIET") && shim_has_gpu(&fix->engine->machine, process)
+               ? shim_stood_in_warning(memory, &files)
+               : NULL;
 }
 
 struct environment fix_for(struct workload *workload, struct shim_texts *build_words)

@@ -41,6 +41,9 @@ static int run(char **arguments)
         add_start(&workload, file, &words, &look);
         struct environment fix = fix_for(&workload, build ? &words : NULL);
         warn_of_fatal_problems(fix.solution);
+        const char *warning = warning_of_stand_ins(&fix);
+        if (warning)
+            warn(warning);
         FOR_EACH (const struct setting, setting, fix.settings)
             host_set_variable(setting->name, setting->value);
         struct settings following =

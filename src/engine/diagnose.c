@@ -40,6 +40,16 @@ static struct shim_request request_for(const struct fault *fault)
     return (struct shim_request){fault->name, .process = &fault->prediction->home};
 }
 
+bool is_part_of_absent_driver(const struct fault *fault)
+{
+    struct engine *engine = fault->prediction->engine;
+    if (!comes_with_driver(&fault->name))
+        return false;
+    struct shim_name driver = driver_name(engine);
+    struct shim_request request = request_in(fault->prediction, fault->needer, &driver);
+    return !find_real(engine, &request).chosen;
+}
+
 // A stand-in takes the finder's choice, and tries no driver in a child process.
 static const struct shim_candidate *fault_behind(const struct fault *fault,
                                                  const struct shim_candidate *stand_in)
@@ -50,7 +60,7 @@ static const struct shim_candidate *fault_behind(const struct fault *fault,
     struct shim_request request = request_in(fault->prediction, fault->needer, &fault->name);
     struct shim_outcome outcome = find_real(engine, &request);
     if (!is_the_driver(&fault->name))
-        return outcome.chosen && outcome.chosen->verdict == SHIM_FIT
+        return (outcome.chosen && outcome.chosen->verdict == SHIM_FIT) || is_part_of_absent_driver(fault)
                    ? NULL
                    : met_as(engine->arena, stand_in, fault->lookup);
     FOR_EACH (const struct shim_candidate, driver, outcome.candidates)

@@ -24,6 +24,8 @@ struct prediction *examine(struct engine *engine, const struct launch *launch, s
 
 // Whether the fault is only that a stand-in has no real library behind it.
 bool is_hollow(const struct fault *fault);
+// Whether the library comes with the driver, and there is none. That is ordinary, and a stand-in says so.
+bool is_part_of_absent_driver(const struct fault *fault);
 // Whether one of NVIDIA's libraries imports from its outsider_of(), and does not get that.
 bool misses_outsider(const struct fault *fault);
 // The first that is not excusable, or NULL.

@@ -56,6 +56,12 @@ static bool stays_behind(const struct prediction *prediction, struct shim_arena 
             !is_inside(shim_os_real_path(scratch, met->path), conditions->shipped_folder));
 }
 
+static bool is_out_of_sight(struct engine *engine, const struct lookup *met)
+{
+    return engine->machine.only_folder && !met->link && !met->is_overlaid &&
+           shim_is_nvidias(engine->arena, met->name) && shim_is_out_of_sight(&engine->machine, met->file);
+}
+
 static struct lookup kept(struct shim_arena *arena, struct lookup lookup)
 {
     bool is_itself = lookup.file == lookup.path;
@@ -103,7 +109,8 @@ static bool try_place(const struct shim_place *place, void *context)
         return false;
     const struct reading *reading = read_object(prediction->engine, met.file);
     enum shim_reaction reaction = shim_loader_reaction(&prediction->seen, reading->defect, &reading->object);
-    if (reaction == SHIM_GOES_ON || stays_behind(prediction, &search->scratch, &met))
+    if (reaction == SHIM_GOES_ON || stays_behind(prediction, &search->scratch, &met) ||
+        is_out_of_sight(prediction->engine, &met))
         return false;
     struct shim_texts own_path = shim_split(&search->scratch, prediction->launch->own_library_path,
                                             prediction->engine->system->path_separator);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "engine/driver.h"
+#include "finder/gpu.h"
 
 const struct link *link_behind(const struct lookup *lookup)
 {
@@ -16,10 +17,10 @@ static bool is_asked_for(const struct loaded *object)
     return link && (link->is_asked_for || (link->head && link->head->is_asked_for));
 }
 
-// A bundle puts the driver's stand-in where the driver was, and that finds the same one.
+// A bundle puts a stand-in where a part of the driver was, and that finds the same one.
 static bool leads_to(struct prediction *after, const struct loaded *stand_in, const struct loaded *old)
 {
-    if (!stand_in->module.object.is_stand_in || stand_in->lookup->link || !is_the_driver(&stand_in->name))
+    if (!stand_in->module.object.is_stand_in || stand_in->lookup->link || !comes_with_driver(&stand_in->name))
         return false;
     struct shim_request request = request_in(after, stand_in->lookup->needer, &stand_in->name);
     const struct shim_candidate *real = find_real(after->engine, &request).chosen;
@@ -190,6 +191,28 @@ static const struct lookup *intruder(const struct prediction *before, const stru
     return NULL;
 }
 
+static bool fails_for_good(const struct prediction *prediction)
+{
+    FOR_EACH (const struct fault, fault, prediction->faults)
+        if (!fault->is_excusable && !fault->opening->is_optional)
+            return true;
+    return false;
+}
+
+// A host that fell back to the CPU would load its plug-in on other code's stand-ins, and choose the GPU.
+static const struct lookup *lure(const struct prediction *before, const struct prediction *after)
+{
+    struct engine *engine = after->engine;
+    FOR_EACH (const struct fault, fault, after->faults)
+        if (is_hollow(fault) && fault->lookup->link && fault->opening->kind == OPENING_PLUG_IN &&
+            fault->opening->is_optional && fault->opening->loads)
+            return !engine->workload->is_gpu_optional && !fails_for_good(before) &&
+                           shim_has_gpu(&engine->machine, &after->home)
+                       ? fault->lookup
+                       : NULL;
+    return NULL;
+}
+
 struct harm find_harm(struct prediction *before, struct prediction *after)
 {
     struct harm harm = {0};
@@ -204,6 +227,7 @@ struct harm find_harm(struct prediction *before, struct prediction *after)
         map_add(&comparison.scratch, &counterparts, opening->key, opening);
     harm.lookup = crossing(after);
     harm.lookup = harm.lookup ? harm.lookup : intruder(before, after);
+    harm.lookup = harm.lookup ? harm.lookup : lure(before, after);
     // Nothing in a process that does not start has worked.
     bool started = may_have_worked(before, before->openings.items[0]);
     for (size_t i = 0; started && !harm.lookup && i < before->openings.count; i++) {

@@ -24,13 +24,28 @@ static const struct {
     {"nvvm64_33_0.dll", "nvvm", "3"},
 };
 
+// The version that a release's own number belongs to, or the first number of a version; or NULL.
+static const char *counterpart(struct shim_arena *arena, const struct shim_library *library, const char *version,
+                               const char *number)
+{
+    struct shim_texts words = shim_split(arena, library ? library->dll_numbers : NULL, ": ");
+    for (size_t i = 0; i + 1 < words.count; i += 2) {
+        if (shim_equal(words.items[i], version))
+            return words.items[i + 1];
+        if (number && shim_compare_versions(number, words.items[i + 1]) >= 0)
+            return words.items[i];
+    }
+    return NULL;
+}
+
 const char *shim_dll_name(struct shim_arena *arena, const char *stem, const char *version)
 {
     const struct shim_library *library = shim_library_called(stem);
     for (size_t i = 0; i < COUNT(irregular); i++)
         if (shim_equal(irregular[i].stem, stem) && shim_equal(irregular[i].version, version))
             return irregular[i].file;
-    const char *digits = shim_replace(arena, version, ".", "");
+    const char *first = counterpart(arena, library, version, NULL);
+    const char *digits = first ? first : shim_replace(arena, version, ".", "");
     if (library && library->dll)
         return shim_replace(arena, shim_replace(arena, library->dll, "%S", digits), "%V",
                             strchr(version, '.') ? digits : shim_format(arena, "%s0", version));
@@ -63,7 +78,9 @@ bool shim_parse_dll(struct shim_arena *arena, const char *file, struct shim_name
         }
         if (by_stem && mark) {
             mark += strlen("64_");
-            name->version = shim_copy_part(arena, mark, strspn(mark, "0123456789"));
+            const char *number = shim_copy_part(arena, mark, strspn(mark, "0123456789"));
+            const char *version = counterpart(arena, library, NULL, mark);
+            name->version = version ? version : number;
             return true;
         }
     }

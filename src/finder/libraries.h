@@ -25,6 +25,8 @@ struct shim_library {
     // Its file on Windows, if that is not NAME64_VERSION.dll. %V is the major and minor version, and %S the
     // major.
     const char *dll;
+    // "13:2025.3.0 12:2022.4.0": where each release numbers its DLL anew, the first for each version.
+    const char *dll_numbers;
     // The stems, with spaces between, of the files that it or they open by name and cannot do without. Those
     // of all its versions are here, so no one copy need have them all.
     const char *parts;

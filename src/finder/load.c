@@ -21,6 +21,24 @@ struct attempt {
 
 static shim_acceptor load_candidate;
 
+// The stand-in that this code is a part of, or NULL.
+static const struct shim_module *own_stand_in(const struct shim_process *process)
+{
+    static const char in_this_module = 0;
+    const struct shim_module *self = shim_module_at(process, &in_this_module);
+    return self && self->object.is_stand_in ? self : NULL;
+}
+
+// Where each release numbers its DLL anew, one stand-in serves under all those names.
+static void take_own_file_name(struct shim_arena *arena, struct shim_request *request)
+{
+    const struct shim_module *self = request->name.library->dll_numbers ? own_stand_in(request->process) : NULL;
+    struct shim_name own;
+    if (self && shim_is_dll(self->path) && shim_name_parse(arena, shim_base_name(self->path), &own) &&
+        own.library == request->name.library)
+        request->name = own;
+}
+
 bool shim_request_in_process(struct shim_arena *arena, const char *file, const void *caller,
                              struct shim_process *process, struct shim_request *request)
 {
@@ -28,6 +46,7 @@ bool shim_request_in_process(struct shim_arena *arena, const char *file, const v
     if (!shim_name_parse(arena, file, &request->name))
         return false;
     shim_this_process(arena, process);
+    take_own_file_name(arena, request);
     request->needers = shim_needers_of(arena, process, &request->name);
     // With no dependency, the code opened the library by name or calls it unlinked.
     const struct shim_module *calling = shim_module_at(process, caller);
@@ -48,12 +67,11 @@ static void *open_file(struct shim_arena *arena, const char *path, bool global, 
 // Where no real copy will do, a stand-in lets the library that needs it run until it makes a call.
 static bool load_stand_in(struct attempt *attempt, const struct shim_outcome *outcome)
 {
-    static const char in_this_module = 0;
     struct shim_arena *arena = attempt->machine->arena;
     const struct shim_request *request = attempt->request;
     struct shim_candidates candidates = {0};
-    const struct shim_module *self = shim_module_at(request->process, &in_this_module);
-    if (self && self->object.is_stand_in) {
+    const struct shim_module *self = own_stand_in(request->process);
+    if (self) {
         const char *home = shim_directory_of(arena, shim_os_real_path(arena, self->path));
         shim_push(
             arena, &candidates,
@@ -79,7 +97,9 @@ static const char *load_dependency(const struct attempt *outer, const struct shi
     shim_add_imports(arena, &needer->object, name->library, &request.symbols);
     struct attempt attempt = {outer->machine, &request, SHIM_FIT, outer->depth + 1,
                               .rival = shim_loaded_as(request.process, name->file)};
-    if (attempt.rival && attempt.rival->object.is_stand_in)
+    // A later cuBLAS may import a name from its cuBLASLt that the stand-in for that has never heard of.
+    if (attempt.rival && attempt.rival->object.is_stand_in &&
+        shim_exports_all(arena, attempt.rival->path, &request.symbols))
         return NULL;
     // Windows has no global scope in which to get ahead of a loaded copy, and Wine would abort at the call.
     const struct shim_candidate *only = attempt.rival && shim_is_dll(name->file)

@@ -59,6 +59,12 @@ bool shim_on_wsl(struct shim_machine *machine)
     return machine->wsl;
 }
 
+bool shim_is_out_of_sight(const struct shim_machine *machine, const char *path)
+{
+    return machine->only_folder && !shim_starts_with(shim_os_real_path(machine->arena, path),
+                                                     shim_path(machine->arena, machine->only_folder, ""));
+}
+
 const char *shim_processor_name(enum shim_platform platform)
 {
     return platform == SHIM_LINUX_AARCH64 ? "aarch64" : "x86_64";

@@ -25,6 +25,7 @@ struct shim_kept_cache {
 struct shim_machine {
     struct shim_arena *arena;
     struct shim_kept_cache *kept_cache; // may be NULL
+    const char *only_folder; // to plan for a machine with nothing of NVIDIA's outside it; may be NULL
     bool knows_kernel;
     bool wsl;
     const char *kernel_module;
@@ -43,6 +44,9 @@ struct shim_machine {
 // The version of NVIDIA's kernel module, or NULL if none is loaded.
 const char *shim_kernel_module(struct shim_machine *machine);
 bool shim_on_wsl(struct shim_machine *machine);
+
+// For a file of NVIDIA's: whether `only_folder` has it taken for absent.
+bool shim_is_out_of_sight(const struct shim_machine *machine, const char *path);
 
 const char *shim_processor_name(enum shim_platform platform);
 // The directories that the loader tries last.

@@ -67,7 +67,7 @@ static struct shim_candidate *untrusted(struct shim_arena *arena, const char *pa
 static bool try_file(struct search *search, const char *path, const struct shim_place *place)
 {
     struct shim_file_info info = shim_os_stat(search->arena, path);
-    if (info.kind == SHIM_FILE_ABSENT)
+    if (info.kind == SHIM_FILE_ABSENT || shim_is_out_of_sight(search->machine, path))
         return false;
     FOR_EACH (const struct shim_candidate, met, search->outcome.candidates)
         if ((place->is_untrusted || met->verdict != SHIM_UNTRUSTED) &&

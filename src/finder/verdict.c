@@ -23,6 +23,15 @@ const char *shim_first_lacking(const struct shim_object *object, const struct sh
     return NULL;
 }
 
+bool shim_exports_all(struct shim_arena *arena, const char *path, const struct shim_texts *symbols)
+{
+    struct shim_symbol_filter filter = {.exports = true, .keep = shim_may_be_nvidia_symbol};
+    shim_push_all(arena, &filter.only_exports, symbols);
+    shim_put_in_order(&filter.only_exports);
+    struct shim_object object;
+    return !shim_object_read(arena, path, &filter, &object) && !shim_first_lacking(&object, symbols);
+}
+
 // People copy stubs out of their directory, so the content has to tell too. The driver's stub needs
 // nothing; the others print a complaint when called.
 static bool is_stub(struct shim_arena *arena, const struct shim_request *request,

@@ -70,5 +70,7 @@ uint32_t shim_majors_wanted(struct shim_machine *machine, const struct shim_requ
 
 // The first of the symbols that the object does not export, or NULL.
 const char *shim_first_lacking(const struct shim_object *object, const struct shim_texts *symbols);
+// Reads the file, even if it is a stand-in.
+bool shim_exports_all(struct shim_arena *arena, const char *path, const struct shim_texts *symbols);
 
 #endif

@@ -55,15 +55,6 @@ static bool record(struct opening *opening, struct choice choice)
     return choice.file != NULL;
 }
 
-static bool exports_all(struct shim_arena *arena, const char *path, const struct shim_texts *symbols)
-{
-    struct shim_symbol_filter filter = {.exports = true, .keep = shim_may_be_nvidia_symbol};
-    shim_push_all(arena, &filter.only_exports, symbols);
-    shim_put_in_order(&filter.only_exports);
-    struct shim_object object;
-    return !shim_object_read(arena, path, &filter, &object) && !shim_first_lacking(&object, symbols);
-}
-
 static bool is_in_scope_of(const char *loaded, const char *symbol)
 {
     void *library = next_dlopen(loaded, RTLD_LAZY | RTLD_NOLOAD);
@@ -81,7 +72,7 @@ static bool is_defined(const struct opening *opening, const char *symbol)
     FOR_EACH (const struct shim_step, step, opening->closure.steps)
         if (step->result && !shim_is_runtime_library(step->name) &&
             (step->is_loaded ? is_in_scope_of(step->file, symbol)
-                             : exports_all(opening->arena, step->file,
+                             : shim_exports_all(opening->arena, step->file,
                                            &(struct shim_texts){.items = &symbol, .count = 1})))
             return true;
     return false;
@@ -173,7 +164,7 @@ static const char *stand_in_for(struct opening *opening, const struct shim_reque
                            ? beside_follower(opening->arena, file)
                            : NULL;
     return path && !shim_listed(&opening->failed_files, path) &&
-                   exports_all(opening->arena, path, &request->symbols)
+                   shim_exports_all(opening->arena, path, &request->symbols)
                ? path
                : NULL;
 }
@@ -337,7 +328,7 @@ static bool choose_for_symbol(struct opening *opening, const struct shim_module 
             !shim_suits_modules(opening->arena, &opening->process.modules, &request.name))
             continue;
         const struct shim_candidate *found = find(opening, &request);
-        if (found && exports_all(opening->arena, found->module.path, &request.symbols)) {
+        if (found && shim_exports_all(opening->arena, found->module.path, &request.symbols)) {
             if (real.file)
                 return false;
             real.name = file;

@@ -2,6 +2,7 @@
 #include "follower/opening.h"
 
 #include "base/text.h"
+#include "finder/gpu.h"
 #include "os/atomic.h"
 #include "os/linking.h"
 
@@ -113,6 +114,23 @@ static bool blame_choice(struct opening *opening, const struct shim_step *unreso
     return false;
 }
 
+// The driver's stand-in is chosen only where there is no GPU to be had.
+static void warn_of_stand_ins(struct opening *opening)
+{
+    struct shim_arena *arena = opening->arena;
+    struct shim_texts files = {0};
+    struct shim_name name;
+    FOR_EACH (const struct choice, choice, opening->choices) {
+        const struct shim_step *step = choice->file ? shim_step_for(&opening->closure, choice->name) : NULL;
+        if (step && step->result && step->result->object.is_stand_in &&
+            shim_name_parse(arena, choice->name, &name) && !(name.library->traits & SHIM_FULLY_REPLACED))
+            shim_push(arena, &files, choice->name);
+    }
+    if (files.count && !shim_switch(arena, "CUDASHIM_QUIET") &&
+        shim_has_gpu(&opening->machine, &opening->process))
+        shim_os_report(shim_format(arena, "cudashim: %s\n", shim_stood_in_warning(arena, &files)));
+}
+
 const char *supply_libraries(struct opening *opening)
 {
     // What is loaded stays, and would reach later code. An import is the exception: it ends the program,
@@ -127,6 +145,7 @@ const char *supply_libraries(struct opening *opening)
             if (choice->file && choice->is_global == is_global &&
                 !load_tree(opening, shim_step_for(&opening->closure, choice->name), &visited))
                 return NULL;
+    warn_of_stand_ins(opening);
     // A name with no version, or with a hash, is not the SONAME. The path leads to the library in any case.
     const struct choice *root = opening->root ? choice_of(opening, opening->root) : NULL;
     const char *path = root && !opening->arena->failed ? lasting_path(root->file) : NULL;

@@ -18,3 +18,12 @@ nvtx_headers = declare_dependency(
   include_directories: include_directories('../../include/cudashim/types'),
   compile_args: microsoft_style ? '/I' + nvtx_include : ['-idirafter', nvtx_include],
 )
+
+# It goes wherever nvToolsExt is passed on.
+configure_file(
+  input: 'notice.txt.in',
+  output: 'nvtx-notice.txt',
+  configuration: {'NOTICE': fs.read(nvtx_include / 'nvtx3/nvToolsExt.h').split('*/')[0]},
+  install_dir: private_dir / 'templates',
+  install_mode: 'rw-r--r--',
+)

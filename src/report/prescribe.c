@@ -72,7 +72,8 @@ static bool has_gpu(struct shim_machine *machine)
 static bool is_whole_cure(const struct problem *problem)
 {
     const struct shim_name *name = &problem->fault->name;
-    return problem->cure && (!problem->cure->to_stand_in || is_fully_replaced(name) || is_the_driver(name));
+    return problem->cure && (!problem->cure->to_stand_in || is_fully_replaced(name) || is_the_driver(name) ||
+                             is_part_of_absent_driver(problem->fault));
 }
 
 // The command that would be pasted, and the problem as the plan of that very command leaves it.
@@ -124,7 +125,7 @@ void prescribe(const struct examination *examination, const struct cause *cause,
                      "cudashim with it");
     const char *bundle = examination->bundle_verifies ? bundle_command_for(examination) : NULL;
     bool run_verifies = is_whole_cure(problem) && !problem->obstacle && !problem->mixes_majors;
-    bool lacks_driver = run_verifies && problem->cure->to_stand_in && is_the_driver(&problem->fault->name);
+    bool lacks_driver = run_verifies && problem->cure->to_stand_in && comes_with_driver(&problem->fault->name);
     if (lacks_driver)
         add_evidence(arena, finding, "here", "with cudashim it starts, and CUDA calls say \"no device\"");
     if (lacks_driver && has_gpu(&examination->engine->machine)) {

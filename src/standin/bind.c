@@ -1,16 +1,18 @@
 // The first call. Nothing here locks or waits: a thread that holds the loader's lock may call at any time,
 // and would deadlock against one that waits for that lock inside ours. Racing threads each do the work, and a
 // compare-and-swap says whose result stands.
-#include "standin/standin.h"
+#include "standin/answers.h"
 
 #include "base/text.h"
-#include "finder/load.h"
 #include "os/atomic.h"
 
 #include <stdlib.h>
 
 // For each group, a target for every function. Never freed: a racing thread may be reading it.
 static shim_function *bindings[SHIM_MOST_GROUPS];
+// In place of the targets, where there is no library. Each slot is then filled at its own first call, which
+// is when we learn whether the program needs the library.
+static shim_function absent[1];
 
 struct call {
     struct shim_machine machine;
@@ -36,35 +38,18 @@ const void *shim_entry_named(const char *name)
     return NULL;
 }
 
-static shim_function answer_for(const char *name, bool has_library)
+// Returns those of the groups that had no binding yet.
+static uint32_t claim(uint32_t groups, shim_function *targets)
 {
-    for (size_t i = 0; i < shim_answers.own_count; i++) {
-        const struct shim_own_answer *own = &shim_answers.own[i];
-        if (shim_equal(own->name, name) && (own->needs_no_library || !has_library))
-            return own->function;
-    }
-    return (shim_function)(has_library ? shim_answers.function_missing : shim_answers.no_library);
+    uint32_t won = 0;
+    for (size_t group = 0; group < shim_exports.group_count; group++)
+        if (groups >> group & 1 && SHIM_CLAIM(&bindings[group], targets))
+            won |= UINT32_C(1) << group;
+    return won;
 }
 
-static void complain_once(struct shim_arena *arena, const char *line)
-{
-    static void *complained;
-    if (!shim_switch(arena, "CUDASHIM_QUIET") && SHIM_CLAIM(&complained, &complained))
-        shim_os_report(line);
-}
-
-static void report_failure(struct call *call, const struct shim_outcome *outcome)
-{
-    struct shim_arena *arena = call->machine.arena;
-    bool no_driver_at_all = call->request.name.library->traits & SHIM_THE_DRIVER &&
-                            !shim_nearest_miss(outcome) && !shim_kernel_module(&call->machine);
-    if (!no_driver_at_all)
-        complain_once(arena, shim_format(arena, "cudashim: %s; run `cudashim doctor` for the cure\n",
-                                         shim_explain_failure(arena, &call->request, outcome)));
-}
-
-// Binds the given groups, and those for which the library, if any, has a function. All slots are filled
-// now: a later dlsym would hang if a constructor is waiting for the calling thread.
+// Binds the given groups, and those for which the library has a function. All slots are filled now: a later
+// dlsym would hang if a constructor is waiting for the calling thread.
 static void publish(struct shim_arena *arena, void *library, uint32_t groups)
 {
     shim_function *targets = calloc(shim_exports.count, sizeof *targets);
@@ -72,19 +57,15 @@ static void publish(struct shim_arena *arena, void *library, uint32_t groups)
         shim_arena_fail(arena);
         return;
     }
-    if (library)
-        shim_os_look_up(library, shim_exports.names, shim_exports.count, targets);
+    shim_os_look_up(library, shim_exports.names, shim_exports.count, targets);
     const char *name = shim_exports.names;
     for (size_t i = 0; i < shim_exports.count; i++, name += strlen(name) + 1) {
         if (targets[i])
             groups |= UINT32_C(1) << shim_exports.groups[i];
         else
-            targets[i] = answer_for(name, library != NULL);
+            targets[i] = shim_answer_for(name, true);
     }
-    uint32_t won = 0;
-    for (size_t group = 0; group < shim_exports.group_count; group++)
-        if (groups >> group & 1 && SHIM_CLAIM(&bindings[group], targets))
-            won |= UINT32_C(1) << group;
+    uint32_t won = claim(groups, targets);
     for (size_t i = 0; i < shim_exports.count; i++)
         if (won >> shim_exports.groups[i] & 1)
             SHIM_STORE(&shim_slots[i], targets[i]);
@@ -113,14 +94,13 @@ static void search_and_publish(struct call *call, bool again)
     }
     struct shim_loaded loaded = shim_load(&call->machine, request, again ? SHIM_FIT : SHIM_LACKS_NAMES);
     if (!loaded.handle && !arena->failed)
-        report_failure(call, &loaded.outcome);
+        shim_keep_complaint(&call->machine, request, &loaded.outcome);
+    uint32_t own_group = UINT32_C(1) << call->group;
+    if (loaded.handle)
+        publish(arena, loaded.handle, again || shim_exports.group_count == 1 ? own_group : 0);
     // A shortage says nothing about the machine, so the next call tries afresh.
-    if (!loaded.handle && arena->failed)
-        return;
-    if (again || shim_exports.group_count == 1)
-        publish(arena, loaded.handle, UINT32_C(1) << call->group);
-    else
-        publish(arena, loaded.handle, loaded.handle ? 0 : UINT32_MAX);
+    else if (!arena->failed)
+        claim(again ? own_group : UINT32_MAX, absent);
 }
 
 static bool any_group_is_bound(void)
@@ -144,8 +124,9 @@ static void bind(const char *function, size_t group, const void *caller)
     }
     if (arena.failed && !SHIM_LOAD(&bindings[group])) {
         shim_arena_release(&arena);
-        complain_once(&arena, "cudashim: out of memory or file descriptors while looking for a CUDA library; "
-                              "raise the limit, or run `cudashim doctor`\n");
+        shim_complain_of_shortage(&arena);
+        if (function && shim_answers.has_own_handles)
+            claim(UINT32_MAX, absent);
     }
     shim_arena_release(&arena);
 }
@@ -153,25 +134,29 @@ static void bind(const char *function, size_t group, const void *caller)
 shim_function shim_first_call(size_t index, const void *caller)
 {
     size_t group = shim_exports.groups[index];
-    if (!SHIM_LOAD(&bindings[group])) {
-        struct shim_thread_state state = shim_os_enter();
-        bind(name_at(index), group, caller);
-        shim_os_leave(state);
-    }
+    const char *name = name_at(index);
+    struct shim_thread_state state = shim_os_enter();
+    if (!SHIM_LOAD(&bindings[group]))
+        bind(name, group, caller);
     shim_function *targets = SHIM_LOAD(&bindings[group]);
-    if (!targets)
-        return answer_for(name_at(index), false);
+    if (targets == absent)
+        shim_complain_for(name);
+    shim_os_leave(state);
+    shim_function target = targets && targets != absent ? targets[index] : shim_answer_for(name, false);
     // The winner may never get to this slot: it does not exist in the child of a fork.
-    SHIM_STORE(&shim_slots[index], targets[index]);
-    return targets[index];
+    if (targets)
+        SHIM_STORE(&shim_slots[index], target);
+    return target;
 }
 
 void shim_bind_if_eager(void)
 {
     struct shim_arena arena = {0};
     struct shim_thread_state state = shim_os_enter();
-    if (shim_switch(&arena, "CUDASHIM_EAGER"))
+    if (shim_switch(&arena, "CUDASHIM_EAGER")) {
         bind(NULL, 0, NULL);
+        shim_complain_for("");
+    }
     shim_arena_release(&arena);
     shim_os_leave(state);
 }

@@ -33,18 +33,29 @@ void shim_bind_if_eager(void);
 // The stand-in's own entry for a name, or NULL.
 const void *shim_entry_named(const char *name);
 
-struct shim_own_answer {
-    const char *name;
-    shim_function function;
-    bool needs_no_library; // false if it would misdescribe a real library that lacks the function
+enum shim_answer_kind {
+    SHIM_DOES_THE_JOB,   // it needs no library, so nothing has failed
+    SHIM_FAILS_IN_KIND,  // the function returns no status, and this is a failure in its own type
+    SHIM_ONLY_WHEN_ALONE // it would misdescribe a real library that lacks the function
 };
 
-// Defined in stubs/, for each library. The two general answers ignore their arguments.
+struct shim_own_answer {
+    const char *names; // a shim_match() pattern
+    shim_function function;
+    enum shim_answer_kind kind;
+};
+
+// Defined in stubs/answers/, for each library.
 struct shim_answers {
-    int (*no_library)(void);
-    int (*function_missing)(void);
+    int no_library;
+    int function_missing;
     const struct shim_own_answer *own;
     size_t own_count;
+    // A pattern for the functions by which programs ask whether there is a GPU. Where there is none, their
+    // failure is ordinary, and silent.
+    const char *probes;
+    // It hands out handles even with no library, which a real one that was found later must never see.
+    bool has_own_handles;
 };
 extern const struct shim_answers shim_answers;
 

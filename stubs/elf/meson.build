@@ -24,16 +24,16 @@ foreach row : stand_ins
     link_args += '-Wl,-z,norelro'
   endif
   if is_lazy
-    sources = [files('..' / row['name'] + '.c'), generated[1], generated[2], trampolines, binder_sources]
+    sources = [files('..' / row['answers']), generated[1], generated[2], trampolines]
     dependencies = [small_finder_dep]
   else
     sources = [get_variable(row['implementation'] + '_source')]
     dependencies = [get_variable(row['implementation'] + '_headers'), system_libraries]
   endif
-  entry_list = '-DSHIM_ENTRY_LIST="@0@.inc"'.format(id)
   recipe = {
     'sources': sources + [mark_source],
-    'c_args': entry_list,
+    'objects': is_lazy ? binder : [],
+    'c_args': stub_flags[id],
     'include_directories': stub_includes,
     'gnu_symbol_visibility': 'hidden',
     'dependencies': dependencies,
@@ -71,8 +71,8 @@ foreach row : stand_ins
     archive = static_library(
       row['name'],
       sources,
-      objects: is_lazy ? finder.extract_all_objects(recursive: false) : [],
-      c_args: [entry_list, '-DSHIM_HIDDEN_EXPORTS'],
+      objects: is_lazy ? [binder, finder.extract_all_objects(recursive: false)] : [],
+      c_args: [stub_flags[id], '-DSHIM_HIDDEN_EXPORTS'],
       include_directories: stub_includes,
       gnu_symbol_visibility: 'hidden',
       dependencies: is_lazy ? system_libraries : dependencies,

@@ -12,7 +12,7 @@ foreach row : stand_ins
   generated = custom_target(output: [id + '.c', id + '.inc', id + '.masm'], kwargs: from_list)
   trampolines = microsoft_style ? generated[2] : [generated[1], files('../x86_64_pe.S')]
   if is_lazy
-    sources = [files('..' / row['name'] + '.c'), generated[0], trampolines, binder_sources]
+    sources = [files('..' / row['answers']), generated[0], trampolines]
   else
     sources = get_variable(row['implementation'] + '_source')
   endif
@@ -22,7 +22,8 @@ foreach row : stand_ins
     sources,
     name_prefix: '',
     vs_module_defs: definition,
-    c_args: '-DSHIM_ENTRY_LIST="@0@.inc"'.format(id),
+    objects: is_lazy ? binder : [],
+    c_args: stub_flags[id],
     link_args: microsoft_style ? '/INCLUDE:shim_mark' : strip_flag,
     include_directories: stub_includes,
     dependencies: is_lazy ? finder_dep : get_variable(row['implementation'] + '_headers'),

@@ -14,7 +14,7 @@ from harness.files import link_or_copy
 
 NVIDIAS = re.compile(
     r"lib(cudart|cublas|cudnn|cufft|curand|cusolver|cusparse|cupti|cufile|cudss|cutensor|nccl|npp|nvrtc|nvvm"
-    r"|nvJitLink|nvjpeg|nvfatbin|nvblas|nvshmem_host|nvperf)[\w.-]*\.so(\.[\d.]+)?"
+    r"|nvJitLink|nvjpeg|nvfatbin|nvblas|nvToolsExt|nvshmem_host|nvperf)[\w.-]*\.so(\.[\d.]+)?"
 )
 LIBRARY_DIRECTORIES = ("lib", "targets/x86_64-linux/lib", "nvvm/lib64")
 DRIVER_VERSION = "575.57.08"

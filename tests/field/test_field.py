@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import pytest
 from field_programs import PROGRAMS
-from field_states import CUDA_13, NVIDIAS, STATES, Scene, libraries_in
+from field_states import CUDA_13, NVIDIAS, STATES, Scene
 from harness import package, prefix
-from harness.files import link_or_copy
 
 TIME_LIMIT_S = 240
 IN_CI = {("llama", state) for state in ("older", "stubs", "member")}
@@ -17,7 +16,6 @@ IN_CI |= {("openmm", state) for state in ("healthy", "module", "wheels", "driver
 # The cells that do not hold, and why. docs/field-test.md has them too.
 LIMITS = {
     ("torch", "wheels"): "PyTorch itself opens the wheel's cuDNN, which loads the system's older libstdc++",
-    ("ucx", "driver"): "a bundle cannot give it NVML, which has no stand-in",
 }
 
 
@@ -29,25 +27,6 @@ def cells():
             marks += [pytest.mark.xfail(reason=LIMITS[key])] if key in LIMITS else []
             if program.member or state.name != "member":
                 yield pytest.param(program, state, id="-".join(key), marks=marks)
-
-
-@pytest.fixture(scope="module")
-def copy_of(tmp_path_factory):
-    """Gives a copy of an environment without NVIDIA's libraries. There is one at a time."""
-    parent = tmp_path_factory.mktemp("field")
-
-    def get(original):
-        root = parent / original.name
-        if not root.exists():
-            shutil.rmtree(parent)
-            unwanted = shutil.ignore_patterns("*.a", "*.h", "*.hpp")
-            shutil.copytree(original, root, symlinks=True, ignore=unwanted, copy_function=link_or_copy)
-            for file in list(libraries_in(root)):
-                file.unlink()
-        return root
-
-    yield get
-    shutil.rmtree(parent)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@
 #include "os/files.h"
 #include "os/paths.h"
 
+#define LICENCE_NAME "cudashim-LICENSE.txt"
+
 void refuse_bundle(struct bundle *bundle, const char *sentence)
 {
     if (!bundle->refusal)
@@ -43,6 +45,22 @@ void plan_addition(struct planner *planner, struct addition addition)
     while (missing.count)
         add_once(planner, (struct addition){ENTRY_DIRECTORY, .path = missing.items[--missing.count]});
     add_once(planner, addition);
+}
+
+void add_licence(struct planner *planner)
+{
+    struct shim_arena *arena = planner->arena;
+    struct shim_name name;
+    bool has_nvtx = false;
+    if (!planner->bundle->additions.count)
+        return;
+    FOR_EACH (const struct addition, addition, planner->bundle->additions)
+        has_nvtx |= shim_name_parse(arena, shim_base_name(addition->path), &name) && is_fully_replaced(&name);
+    const char *text = shim_format(
+        arena, "The files that " MANIFEST_NAME " lists are parts of cudashim, under this licence.\n%s%s",
+        template_text(planner, "LICENSE"), has_nvtx ? template_text(planner, "nvtx-notice.txt") : "");
+    plan_addition(planner, (struct addition){ENTRY_FILE, shim_path(arena, planner->bundle->root, LICENCE_NAME),
+                                             .text = text});
 }
 
 struct trial start_trial(const struct planner *planner)

@@ -66,11 +66,12 @@ static const struct overlay *hide_earlier_bundle(const struct planner *planner)
             !is_ours(bundle, path))
             continue;
         overlay_file(arena, overlay, path, NULL);
-        add_spare(arena, overlay, shim_base_name(path), shim_os_real_path(arena, path));
+        if (!bundle->takes_stand_ins_only)
+            add_spare(arena, overlay, shim_base_name(path), shim_os_real_path(arena, path));
     }
     const struct python *python = planner->input->python;
     const struct hook *hook = python && python->own_site ? read_hook(arena, python->own_site) : NULL;
-    for (size_t i = 0; hook && i < hook->cures.count; i++)
+    for (size_t i = 0; hook && !bundle->takes_stand_ins_only && i < hook->cures.count; i++)
         FOR_EACH (const struct hook_load, load, hook->cures.items[i]->loads)
             add_spare(arena, overlay, load->soname ? load->soname : shim_base_name(load->path), load->path);
     return bundle->earlier.records.count ? overlay : NULL;
@@ -248,12 +249,12 @@ static void plan(struct planner *planner, const struct solutions *known)
     plan_launchers(planner);
     if (planner->input->kind == INPUT_APPLICATION)
         warn_of_scripts(planner);
-    FOR_EACH (struct household, household, planner->households) {
+    FOR_EACH (struct household, household, planner->households)
         if (household->is_served && gets_hook(household))
             plan_hook(planner, household);
-        if (household->is_served)
-            account_for_faults(planner, household);
-    }
+    account_for_faults(planner);
+    if (planner->bundle->takes_stand_ins_only)
+        add_licence(planner);
     const char *record = opened_record_text(planner->engine->workload);
     if (record)
         plan_addition(planner,
@@ -276,6 +277,7 @@ void plan_bundle(struct bundle *bundle, struct engine *engine, const struct inpu
     struct planner planner = {arena, bundle,       engine,
                               input, installation, .copies = !input->python || !input->python->is_managed};
     planner.overlay = hide_earlier_bundle(&planner);
+    engine->machine.only_folder = bundle->takes_stand_ins_only ? bundle->root : NULL;
     struct loader_settings given = engine->settings;
     plan(&planner, forget_own_variables(engine) || planner.overlay ? NULL : known);
     engine->settings = given;

@@ -87,13 +87,13 @@ static bool may_start_programs(const struct planner *planner, const struct house
     return false;
 }
 
-// The driver's stand-in finds what the loader would have, and nvToolsExt's is all that there will ever be.
+// The driver's stand-ins find what the loader would have, and nvToolsExt's is all that there will ever be.
 static bool may_grow_stale(const struct outfit *outfit, const struct lookup *lookup)
 {
     const struct loaded *gets = lookup->result;
     return gets && is_inside(lookup->path, outfit->launcher->directory) &&
            !(gets->module.object.is_stand_in &&
-             (is_the_driver(&gets->name) || is_fully_replaced(&gets->name)));
+             (comes_with_driver(&gets->name) || is_fully_replaced(&gets->name)));
 }
 
 static void add_watched(struct outfit *outfit, const char *path)

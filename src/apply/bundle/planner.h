@@ -6,12 +6,6 @@
 
 struct parcel;
 
-// Why some code must not get the driver's stand-in.
-struct shortfall {
-    bool is_known;
-    const char *text; // NULL if it may
-};
-
 // One launch in the tree.
 struct tenant {
     struct household *household;
@@ -32,7 +26,7 @@ struct household {
     struct tenants tenants;
     bool is_served;
     struct solution solution;
-    struct shortfall shortfall;
+    struct map shortfalls; // by name, why its code must not get a stand-in; "" if it may
     bool needs_launcher;
     const char *launcher; // its path, once planned
 };
@@ -47,7 +41,7 @@ struct planner {
     bool copies; // an application takes its libraries along; an environment uses them where they are
     struct households households;
     const struct overlay *overlay;
-    struct shortfall shortfall; // in the whole tree
+    struct map shortfalls; // in the whole tree
 };
 
 // One library that a launch must get from the tree.
@@ -82,7 +76,7 @@ struct shim_texts movable_places(const struct planner *planner, const struct pre
 const char *free_place(const struct planner *planner, const struct prediction *prediction,
                        const struct lookup *lookup);
 
-// Whether the driver's stand-in has all that the code which would get it imports; if not, a warning says so.
+// Whether the stand-in for a part of the driver has all that its users import; if not, a warning says so.
 // `is_needed` if this machine has no driver in reach.
 bool stand_in_suffices(struct planner *planner, struct household *household, const struct shim_name *name,
                        bool is_needed);
@@ -108,6 +102,8 @@ void plan_launchers(struct planner *planner);
 void plan_hook(struct planner *planner, struct household *household);
 // A script gets no launcher, and what it starts by itself is not cured.
 void warn_of_scripts(struct planner *planner);
-void account_for_faults(struct planner *planner, const struct household *household);
+void account_for_faults(struct planner *planner);
+// Ours must go along with our files when they are passed on.
+void add_licence(struct planner *planner);
 
 #endif

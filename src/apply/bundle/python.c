@@ -35,7 +35,7 @@ static const char *usable_stand_in(struct draft *draft, const struct shim_name *
 {
     const char *stand_in = stand_in_for(draft->planner->engine, name);
     return stand_in &&
-                   (!is_the_driver(name) || stand_in_suffices(draft->planner, draft->household, name, true))
+                   (!comes_with_driver(name) || stand_in_suffices(draft->planner, draft->household, name, true))
                ? stand_in
                : NULL;
 }
@@ -45,7 +45,7 @@ static const char *lasting_path(struct draft *draft, const struct loaded *object
 {
     struct planner *planner = draft->planner;
     const char *file = object->lookup->file;
-    if (!is_the_driver(&object->name) && !is_inside(file, planner->engine->stand_ins))
+    if (!comes_with_driver(&object->name) && !is_inside(file, planner->engine->stand_ins))
         return tidy_path(planner->arena, file);
     const char *stand_in = usable_stand_in(draft, &object->name);
     const char *copy =
@@ -77,7 +77,7 @@ static void add_alias(struct draft *draft, const struct loaded *object)
     tried.conditions.overlay = draft->trial.overlay;
     const char *path = free_place(draft->planner, &tried, object->lookup);
     const char *source =
-        is_the_driver(&object->name) ? usable_stand_in(draft, &object->name) : object->lookup->file;
+        comes_with_driver(&object->name) ? usable_stand_in(draft, &object->name) : object->lookup->file;
     if (path && source)
         try_file(draft->planner, &draft->trial, path, source);
 }
@@ -107,11 +107,11 @@ static bool needs_loading(const struct draft *draft, struct loaded *object, cons
 // NOLINTBEGIN(misc-no-recursion): each object is visited once, below one of NVIDIA's libraries
 static void add_object(struct draft *draft, struct loaded *object)
 {
-    if (object->mark == draft->mark || (comes_with_driver(&object->name) && !is_the_driver(&object->name)))
+    if (object->mark == draft->mark)
         return;
     object->mark = draft->mark;
     FOR_EACH (struct loaded, dependency, object->dependencies)
-        if (dependency && !is_the_driver(&object->name) && needs_loading(draft, object, dependency))
+        if (dependency && !comes_with_driver(&object->name) && needs_loading(draft, object, dependency))
             add_object(draft, dependency);
     // The hook itself changes a name that is given to ctypes.
     if (has_alias(object) &&
@@ -346,10 +346,17 @@ static void plan_alone_if_left_out(struct planner *planner, const struct househo
                                    struct tenant *tenant)
 {
     struct overlay *overlay = start_trial(planner).overlay;
-    FOR_EACH (const struct problem, problem, household->solution.problems)
-        if (problem->fault->prediction->launch == tenant->launch && problem->fits && !problem->cure)
-            add_spare(planner->arena, overlay, problem->fault->name.file, problem->fits->module.path);
-    if (!overlay->spares.count)
+    bool is_left_out = false;
+    FOR_EACH (const struct problem, problem, household->solution.problems) {
+        const struct fault *fault = problem->fault;
+        if (fault->prediction->launch != tenant->launch || problem->cure)
+            continue;
+        if (problem->fits)
+            add_spare(planner->arena, overlay, fault->name.file, problem->fits->module.path);
+        is_left_out |=
+            problem->fits || (!fault->opening->is_optional && stand_in_for(planner->engine, &fault->name));
+    }
+    if (!is_left_out)
         return;
     struct launches alone = {0};
     shim_push(planner->arena, &alone, tenant->launch);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "finder/discovery.h"
+#include "os/paths.h"
 
 static bool is_defined_in(const struct prediction *prediction, const char *symbol)
 {
@@ -78,13 +79,16 @@ bool stand_in_suffices(struct planner *planner, struct household *household, con
                        bool is_needed)
 {
     // Where it is needed, a launcher may still keep it from the other programs. Trials tell.
-    struct shortfall *shortfall = is_needed ? &household->shortfall : &planner->shortfall;
-    if (!shortfall->is_known)
-        *shortfall = (struct shortfall){true, is_needed ? shortfall_in(planner->engine, name, household)
-                                                        : shortfall_in_tree(planner, name)};
-    if (shortfall->text)
-        shim_push_new(
-            planner->arena, &planner->bundle->warnings,
-            shim_format(planner->arena, "%s; so the loader must find a real driver", shortfall->text));
-    return !shortfall->text;
+    struct map *known = is_needed ? &household->shortfalls : &planner->shortfalls;
+    const char *key = name_key(planner->arena, name->file);
+    if (!map_get(known, key)) {
+        const char *found =
+            is_needed ? shortfall_in(planner->engine, name, household) : shortfall_in_tree(planner, name);
+        map_add(planner->arena, known, key, found ? found : "");
+    }
+    const char *shortfall = map_get(known, key);
+    if (*shortfall)
+        shim_push_new(planner->arena, &planner->bundle->warnings,
+                      shim_format(planner->arena, "%s; so the loader must find a real driver", shortfall));
+    return !*shortfall;
 }

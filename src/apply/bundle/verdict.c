@@ -17,11 +17,6 @@ static const char *sentence_for(struct shim_arena *arena, const struct fault *fa
                            file, needer, fault->gap ? "is too old" : "cannot be loaded");
     if (run_cures)
         return shim_format(arena, "a bundle has no way to give %s to %s; use `cudashim run`", file, needer);
-    if (is_hollow(fault))
-        return shim_format(arena,
-                           "no usable %s is on this machine, so it is only stood in for, and calls to it "
-                           "fail; `cudashim doctor` says what to install",
-                           file);
     if (fault->gets)
         return shim_format(arena,
                            "'%s' will not do as %s (%s), and nothing here can take its place; `cudashim "
@@ -36,6 +31,65 @@ static const char *sentence_for(struct shim_arena *arena, const struct fault *fa
                            file);
     return shim_format(
         arena, "no usable %s is on this machine to put in; `cudashim doctor` says what to install", file);
+}
+
+// What a tree still lacks.
+struct account {
+    struct bundle *bundle;
+    struct shim_texts stood_in;
+    struct map plug_ins; // that the user has heard of
+};
+
+// Returns false if the fault has nothing to do with leaving NVIDIA's files out.
+static bool enter_for_vendor(struct account *account, const struct fault *fault)
+{
+    struct bundle *bundle = account->bundle;
+    struct engine *engine = fault->prediction->engine;
+    if (!bundle->takes_stand_ins_only || !fault->name.library || fault->gets || fault->need != NEED_DEPENDENCY)
+        return false;
+    const char *needer = fault->needer ? shim_base_name(fault->needer->module.path) : "the program";
+    bool has_stand_in = stand_in_for(engine, &fault->name) != NULL;
+    if (fault->opening->is_optional && !(has_stand_in && engine->workload->is_gpu_optional)) {
+        if (map_add(bundle->arena, &account->plug_ins, needer, needer))
+            shim_push_new(bundle->arena, &bundle->warnings,
+                          shim_format(bundle->arena,
+                                      "its host can do without %s, which therefore loads only where the loader "
+                                      "finds NVIDIA's libraries; --gpu-optional gives it stand-ins too",
+                                      needer));
+        return true;
+    }
+    if (!has_stand_in)
+        shim_push_new(bundle->arena, &bundle->uncured,
+                      shim_format(bundle->arena,
+                                  "%s, which %s needs, has no stand-in, so it starts only where that is "
+                                  "installed; copy the library in, or leave --stand-ins-only out",
+                                  fault->name.file, needer));
+    return !has_stand_in;
+}
+
+// `reason` may be NULL.
+static void enter(struct account *account, const struct fault *fault, const char *reason, bool run_cures)
+{
+    struct bundle *bundle = account->bundle;
+    if (is_hollow(fault) && (!run_cures || bundle->takes_stand_ins_only))
+        shim_push_new(bundle->arena, &account->stood_in, fault->name.file);
+    else if (reason || !enter_for_vendor(account, fault))
+        shim_push_new(bundle->arena, &bundle->uncured,
+                      reason ? reason : sentence_for(bundle->arena, fault, run_cures));
+}
+
+static void close_account(const struct account *account)
+{
+    struct bundle *bundle = account->bundle;
+    bool several = account->stood_in.count > 1;
+    if (account->stood_in.count && !bundle->takes_stand_ins_only)
+        shim_push_new(bundle->arena, &bundle->uncured,
+                      shim_format(bundle->arena,
+                                  "no usable %s is on this machine, so %s only stood in for, and calls to %s "
+                                  "fail; `cudashim doctor` says what to install, and --stand-ins-only "
+                                  "accepts this",
+                                  shim_join(bundle->arena, &account->stood_in, " or "),
+                                  several ? "they are" : "it is", several ? "them" : "it"));
 }
 
 static void check_majors(struct bundle *bundle, const struct prediction *prediction)
@@ -76,7 +130,8 @@ static const char *special_reason(const struct planner *planner, const struct ho
                                       refusal->needer->home->path));
 }
 
-void account_for_faults(struct planner *planner, const struct household *household)
+static void enter_household(struct account *account, const struct planner *planner,
+                            const struct household *household)
 {
     FOR_EACH (const struct tenant, tenant, household->tenants) {
         const struct prediction *left = tenant->final ? tenant->final : tenant->present;
@@ -84,13 +139,20 @@ void account_for_faults(struct planner *planner, const struct household *househo
             const struct problem *problem = problem_about(household, tenant, fault);
             if (fault->is_excusable && !(problem && problem->fault->is_excusable && is_serious(problem)))
                 continue;
-            const char *reason = special_reason(planner, household, fault);
-            note_uncured(planner, reason ? reason
-                                         : sentence_for(planner->arena, fault,
-                                                        problem && problem->cure && !problem->obstacle));
+            enter(account, fault, special_reason(planner, household, fault),
+                  problem && problem->cure && !problem->obstacle);
         }
         check_majors(planner->bundle, left);
     }
+}
+
+void account_for_faults(struct planner *planner)
+{
+    struct account account = {.bundle = planner->bundle};
+    FOR_EACH (const struct household, household, planner->households)
+        if (household->is_served)
+            enter_household(&account, planner, household);
+    close_account(&account);
 }
 
 void warn_of_scripts(struct planner *planner)
@@ -115,14 +177,15 @@ void verify_bundle(struct bundle *bundle, struct engine *engine)
 {
     forget_own_variables(engine);
     engine->settings.skips_own_path = true;
+    engine->machine.only_folder = bundle->takes_stand_ins_only ? bundle->root : NULL;
+    struct account account = {.bundle = bundle};
     struct solutions solutions = solve_jobs(engine);
     FOR_EACH (const struct solution, solution, solutions) {
         FOR_EACH (const struct problem, problem, solution->problems)
             if (is_serious(problem))
-                shim_push_new(
-                    bundle->arena, &bundle->uncured,
-                    sentence_for(bundle->arena, problem->fault, problem->cure && !problem->obstacle));
+                enter(&account, problem->fault, NULL, problem->cure && !problem->obstacle);
         FOR_EACH (const struct prediction, prediction, solution->before)
             check_majors(bundle, prediction);
     }
+    close_account(&account);
 }

@@ -7,7 +7,7 @@ foreach row : embeddable
   stem = 'cudashim-' + row['name']
   objects = [row['shared'].extract_all_objects(recursive: false)]
   if row['implementation'] == ''
-    objects += finder.extract_all_objects(recursive: false)
+    objects += [binder, finder.extract_all_objects(recursive: false)]
   endif
   static_library(stem, objects: objects, name_prefix: '', kwargs: where)
 

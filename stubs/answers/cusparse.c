@@ -1,5 +1,5 @@
-// A function that returns no status must not be given one: the caller would take it for a pointer or a
-// setting.
+// cuSPARSE and cuSPARSELt. A function that returns no status must not be given one: the caller would take it
+// for a pointer or a setting.
 #include "standin/standin.h"
 
 enum {
@@ -12,7 +12,7 @@ static const struct status {
     const char *text;
 } statuses[] = {
     {"CUSPARSE_STATUS_SUCCESS", "success"},
-    {"CUSPARSE_STATUS_NOT_INITIALIZED", "not initialized: no real cuSPARSE was found"},
+    {"CUSPARSE_STATUS_NOT_INITIALIZED", "not initialized: no real library was found"},
     {"CUSPARSE_STATUS_ALLOC_FAILED", "allocation failed"},
     {"CUSPARSE_STATUS_INVALID_VALUE", "invalid value"},
     {"CUSPARSE_STATUS_ARCH_MISMATCH", "architecture mismatch"},
@@ -47,23 +47,11 @@ static int default_setting(void)
     return 0;
 }
 
-static int not_initialized(void)
-{
-    return NOT_INITIALIZED;
-}
-
-static int not_supported(void)
-{
-    return NOT_SUPPORTED;
-}
-
 static const struct shim_own_answer own[] = {
-    {"cusparseGetErrorName", (shim_function)get_error_name, true},
-    {"cusparseGetErrorString", (shim_function)get_error_string, true},
-    {"cusparseGetMatDiagType", (shim_function)default_setting, true},
-    {"cusparseGetMatFillMode", (shim_function)default_setting, true},
-    {"cusparseGetMatIndexBase", (shim_function)default_setting, true},
-    {"cusparseGetMatType", (shim_function)default_setting, true},
+    {"cusparse*GetErrorName", (shim_function)get_error_name, SHIM_DOES_THE_JOB},
+    {"cusparse*GetErrorString", (shim_function)get_error_string, SHIM_DOES_THE_JOB},
+    {"cusparseGetMatDiagType|cusparseGetMatFillMode|cusparseGetMatIndexBase|cusparseGetMatType",
+     (shim_function)default_setting, SHIM_FAILS_IN_KIND},
 };
 
-const struct shim_answers shim_answers = {not_initialized, not_supported, own, COUNT(own)};
+const struct shim_answers shim_answers = {NOT_INITIALIZED, NOT_SUPPORTED, own, .own_count = COUNT(own)};

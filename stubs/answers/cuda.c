@@ -1,6 +1,6 @@
 // With no driver, answer as a real one does with no GPU. If everything said "no device", the runtime would
 // take that for a driver that is too old.
-#include "standin/standin.h"
+#include "statuses.h"
 
 #include "base/text.h"
 
@@ -20,24 +20,13 @@ enum {
     SECOND_LOOKUP_FORM = 12000
 };
 
-static int no_device(void)
-{
-    return NO_DEVICE;
-}
-
-static int not_supported(void)
-{
-    return NOT_SUPPORTED;
-}
+#define CODE_PREFIX "CUDA_ERROR_"
 
 static const char *name_of(int code)
 {
     switch (code) {
     case SUCCESS:
         return "CUDA_SUCCESS";
-#define CODE(number, name)                                                                                   \
-    case number:                                                                                             \
-        return "CUDA_ERROR_" #name;
 #include "cuda_errors.inc"
     default:
         return NULL;
@@ -96,11 +85,11 @@ static int get_address(const char *symbol, const void **address, int version, ui
 }
 
 static const struct shim_own_answer own[] = {
-    {"cuGetErrorName", (shim_function)get_error_name, true},
-    {"cuGetErrorString", (shim_function)get_error_string, true},
-    {"cuDriverGetVersion", (shim_function)get_version, false},
-    {"cuGetProcAddress", (shim_function)get_address, false},
-    {"cuGetProcAddress_v2", (shim_function)get_address_v2, false},
+    {"cuGetErrorName", (shim_function)get_error_name, SHIM_DOES_THE_JOB},
+    {"cuGetErrorString", (shim_function)get_error_string, SHIM_DOES_THE_JOB},
+    {"cuDriverGetVersion", (shim_function)get_version, SHIM_ONLY_WHEN_ALONE},
+    {"cuGetProcAddress", (shim_function)get_address, SHIM_ONLY_WHEN_ALONE},
+    {"cuGetProcAddress_v2", (shim_function)get_address_v2, SHIM_ONLY_WHEN_ALONE},
 };
 
-const struct shim_answers shim_answers = {no_device, not_supported, own, COUNT(own)};
+const struct shim_answers shim_answers = {NO_DEVICE, NOT_SUPPORTED, own, COUNT(own), .probes = "*"};

@@ -1,0 +1,18 @@
+// What a stand-in does and says in the place of a function that it cannot reach.
+#ifndef SHIM_ANSWERS_H
+#define SHIM_ANSWERS_H
+
+#include "finder/load.h"
+#include "standin/standin.h"
+
+shim_function shim_answer_for(const char *name, bool has_library);
+
+// Keeps the reason for the first call that needs the library, which may never come. Fails the arena if it
+// cannot.
+void shim_keep_complaint(struct shim_machine *machine, const struct shim_request *request,
+                         const struct shim_outcome *outcome);
+// Prints that reason, once in all, unless the function does without. The name is "" ahead of any call.
+void shim_complain_for(const char *name);
+void shim_complain_of_shortage(struct shim_arena *arena);
+
+#endif
