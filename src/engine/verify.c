@@ -199,17 +199,12 @@ static bool fails_for_good(const struct prediction *prediction)
     return false;
 }
 
-// A host that fell back to the CPU would load its plug-in on other code's stand-ins, and choose the GPU.
-static const struct lookup *lure(const struct prediction *before, const struct prediction *after)
+const struct lookup *lure(const struct prediction *before, const struct prediction *after)
 {
-    struct engine *engine = after->engine;
     FOR_EACH (const struct fault, fault, after->faults)
-        if (is_hollow(fault) && fault->lookup->link && fault->opening->kind == OPENING_PLUG_IN &&
+        if (is_hollow(fault) && is_supplied(fault->lookup) && fault->opening->kind == OPENING_PLUG_IN &&
             fault->opening->is_optional && fault->opening->loads)
-            return !engine->workload->is_gpu_optional && !fails_for_good(before) &&
-                           shim_has_gpu(&engine->machine, &after->home)
-                       ? fault->lookup
-                       : NULL;
+            return after->engine->workload->is_gpu_optional || fails_for_good(before) ? NULL : fault->lookup;
     return NULL;
 }
 
@@ -227,7 +222,9 @@ struct harm find_harm(struct prediction *before, struct prediction *after)
         map_add(&comparison.scratch, &counterparts, opening->key, opening);
     harm.lookup = crossing(after);
     harm.lookup = harm.lookup ? harm.lookup : intruder(before, after);
-    harm.lookup = harm.lookup ? harm.lookup : lure(before, after);
+    const struct lookup *bait = harm.lookup ? NULL : lure(before, after);
+    if (bait && bait->link && shim_has_gpu(&after->engine->machine, &after->home))
+        harm.lookup = bait;
     // Nothing in a process that does not start has worked.
     bool started = may_have_worked(before, before->openings.items[0]);
     for (size_t i = 0; started && !harm.lookup && i < before->openings.count; i++) {

@@ -140,3 +140,11 @@ struct shim_look shim_look_at_program(struct shim_machine *machine, const char *
     look.has_sanitizer = has_sanitizer(&closure);
     return look;
 }
+
+bool shim_is_core_library(struct shim_arena *arena, const char *path, const char *prefix)
+{
+    const char *directory = shim_directory_of(arena, shim_os_real_path(arena, path));
+    return shim_equal(directory, shim_os_real_path(arena, shim_path(arena, prefix, "lib"))) &&
+           !shim_match("*cuda*|*cu[0-9]*|libcu*|*gpu*|*nv*|*trt*|*tensorrt*|*plug*|*provider*|*backend*",
+                       shim_lower_case(arena, shim_base_name(path)));
+}

@@ -40,6 +40,10 @@ struct shim_look {
     bool has_cuda;       // in its dependencies, or in theirs
 };
 
+// Whether it is installed in a Python's prefix as a library in its own right, such as libxgboost.so, and does
+// not sound like a GPU plug-in. Python code that opens one cannot do without it.
+bool shim_is_core_library(struct shim_arena *arena, const char *path, const char *prefix);
+
 // None of these uses the heap if the arena is fixed, or takes a lock. `variables` are "NAME=VALUE".
 struct shim_look shim_look_at_program(struct shim_machine *machine, const char *path,
                                       const struct shim_texts *variables);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "finder/discovery.h"
+#include "finder/following.h"
 #include "follower/ask.h"
 #include "os/atomic.h"
 
@@ -31,6 +32,11 @@ static const char *site_of(struct shim_arena *arena, const char *path, bool with
     return shim_copy_part(arena, path, (size_t)(end - path) + (with_package ? 1 + strcspn(end + 1, "/") : 0));
 }
 
+static const char *python_prefix(struct shim_arena *arena)
+{
+    return shim_directory_of(arena, shim_directory_of(arena, program_as_started(arena)));
+}
+
 // A name that is given to ctypes comes from the interpreter's own module, which lies far from the packages.
 void add_python_sites(struct opening *opening)
 {
@@ -38,7 +44,7 @@ void add_python_sites(struct opening *opening)
     struct shim_texts *sites = &opening->process.sites;
     if (!is_python())
         return;
-    const char *prefix = shim_directory_of(arena, shim_directory_of(arena, program_as_started(arena)));
+    const char *prefix = python_prefix(arena);
     *sites = shim_expand(arena, prefix, "lib|lib64/python3*/*" SITE_ENDING, "");
     struct shim_texts local = shim_expand(arena, prefix, "local/lib|lib64/python3*/*" SITE_ENDING, "");
     shim_push_all(arena, sites, &local);
@@ -115,6 +121,9 @@ bool is_fatal_without(struct opening *opening, const char *name)
     const char *path = opening->name;
     if (!strchr(path, '/') || !is_python())
         return false;
+    if (shim_match("_ctypes.*|_cffi_backend.*", shim_base_name(opening->caller->path)) &&
+        shim_is_core_library(opening->arena, path, python_prefix(opening->arena)))
+        return true;
     const char *package = site_of(opening->arena, path, true);
     bool is_plain = shim_match("lib*.so|lib*.so.*", shim_base_name(path));
     return is_extension_module(opening->arena, path) ||

@@ -4,16 +4,20 @@
 
 #include "engine/driver.h"
 #include "engine/verify.h"
+#include "inputs/folder.h"
 #include "os/paths.h"
 
-// All the code of an environment shares its `lib`, and must not find a driver there when the machine has
-// none.
-static bool would_mislead(const struct planner *planner, const struct parcel *parcel)
+// All the code of an environment shares its `lib`, and must not take a stand-in there for the library. But a
+// program that lies aside is started by a script, as GROMACS is, which a launcher would never reach.
+static bool would_mislead(const struct planner *planner, const struct tenant *tenant,
+                          const struct parcel *parcel)
 {
     struct shim_name name;
+    const char *program = tenant->household->program;
+    bool lies_aside = program && !is_main_program(planner->arena, program, planner->bundle->root);
     return !planner->copies && !planner->engine->workload->is_gpu_optional &&
            parcel->found->object.is_stand_in && shim_name_parse(planner->arena, parcel->name, &name) &&
-           !is_fully_replaced(&name);
+           !is_fully_replaced(&name) && (comes_with_driver(&name) || !lies_aside);
 }
 
 // Returns false if some parcel has no place.
@@ -27,7 +31,8 @@ static bool place_for(struct planner *planner, struct trial *trial, const struct
         if (!stray)
             break;
         const struct parcel *parcel = map_get(&tenant->parcels, name_key(planner->arena, stray->name));
-        const char *path = would_mislead(planner, parcel) ? NULL : free_place(planner, prediction, stray);
+        const char *path =
+            would_mislead(planner, tenant, parcel) ? NULL : free_place(planner, prediction, stray);
         if (path)
             try_file(planner, trial, path, parcel->source);
         else
@@ -57,6 +62,8 @@ static bool verify(struct planner *planner, const struct trial *trial, const str
             bool is_as_planned = household == served && matches_plan(tenant, with);
             if (!is_as_planned &&
                 ((household == served && must_match) || find_harm(tenant->present, with).lookup))
+                return false;
+            if (!planner->copies && with != tenant->present && lure(tenant->present, with))
                 return false;
             shim_push(planner->arena, results, with);
         }

@@ -6,11 +6,27 @@
 #include "inputs/stamp.h"
 #include "os/paths.h"
 
-bool is_needless_stand_in(const struct planner *planner, const struct opening *opening,
-                          const struct lookup *lookup)
+// A plug-in may have loaded it first.
+static bool is_needed_for_good(struct shim_arena *arena, const struct prediction *prediction,
+                               const struct loaded *library)
+{
+    struct loaded_objects needed = {0};
+    struct map met = {0};
+    FOR_EACH (const struct opening, opening, prediction->openings)
+        if (!opening->is_optional && opening->kind != OPENING_START)
+            shim_push_all(arena, &needed, &opening->roots);
+    FOR_EACH (const struct loaded, object, needed)
+        if (object && map_add(arena, &met, object->reading->identity, object))
+            shim_push_all(arena, &needed, &object->dependencies);
+    return map_get(&met, library->reading->identity) != NULL;
+}
+
+bool is_needless_stand_in(const struct planner *planner, const struct prediction *prediction,
+                          const struct opening *opening, const struct lookup *lookup)
 {
     return lookup->link && lookup->link->to_stand_in && opening->is_optional &&
-           !planner->engine->workload->is_gpu_optional && !is_fully_replaced(&lookup->result->name);
+           !planner->engine->workload->is_gpu_optional && !is_fully_replaced(&lookup->result->name) &&
+           !is_needed_for_good(planner->arena, prediction, lookup->result);
 }
 
 static bool is_searched_for(const struct lookup *lookup)
@@ -70,7 +86,8 @@ static const char *source_for(struct planner *planner, const struct tenant *tena
                               const struct opening *opening, const struct lookup *lookup)
 {
     struct shim_name name;
-    if (!lookup->result || !is_searched_for(lookup) || is_needless_stand_in(planner, opening, lookup) ||
+    if (!lookup->result || !is_searched_for(lookup) ||
+        is_needless_stand_in(planner, tenant->planned, opening, lookup) ||
         ((!planner->copies || tenant->household->job->python) && !lookup->link))
         return NULL;
     // A wrong copy that nothing can replace is not worth taking along, nor is what it needs.

@@ -88,8 +88,8 @@ const struct lookup *first_stray(const struct planner *planner, const struct ten
 struct prediction *examine_trial(const struct planner *planner, const struct tenant *tenant,
                                  const struct launch *launch, const struct trial *trial, bool is_shipped);
 // Whether a stand-in is there only because another needs it. A failed dlopen is an answer, and stays one.
-bool is_needless_stand_in(const struct planner *planner, const struct opening *opening,
-                          const struct lookup *lookup);
+bool is_needless_stand_in(const struct planner *planner, const struct prediction *prediction,
+                          const struct opening *opening, const struct lookup *lookup);
 bool matches_plan(const struct tenant *tenant, struct prediction *prediction);
 
 // Takes our link directories, all preloads and the current directory out of the engine's settings. Returns

@@ -5,6 +5,7 @@
 #include "apply/bundle/ledger.h"
 #include "engine/driver.h"
 #include "engine/verify.h"
+#include "finder/following.h"
 #include "inputs/hook.h"
 #include "os/files.h"
 #include "os/paths.h"
@@ -34,8 +35,8 @@ static void add_load(struct draft *draft, struct hook_load load)
 static const char *usable_stand_in(struct draft *draft, const struct shim_name *name)
 {
     const char *stand_in = stand_in_for(draft->planner->engine, name);
-    return stand_in &&
-                   (!comes_with_driver(name) || stand_in_suffices(draft->planner, draft->household, name, true))
+    return stand_in && (!comes_with_driver(name) ||
+                        stand_in_suffices(draft->planner, draft->household, name, true))
                ? stand_in
                : NULL;
 }
@@ -153,10 +154,11 @@ static bool add_opening(struct draft *draft, const struct opening *opening)
     // The plan preloads for the whole process what the hook loads for one package.
     FOR_EACH (struct loaded, preloaded, draft->planned->openings.items[0]->roots)
         if (preloaded->lookup->link && is_imported_from(opening, preloaded) &&
-            !is_needless_stand_in(draft->planner, opening, preloaded->lookup))
+            !is_needless_stand_in(draft->planner, draft->planned, opening, preloaded->lookup))
             add_object(draft, preloaded);
     FOR_EACH (const struct lookup, lookup, opening->lookups)
-        if (lookup->link && lookup->result && !is_needless_stand_in(draft->planner, opening, lookup) &&
+        if (lookup->link && lookup->result &&
+            !is_needless_stand_in(draft->planner, draft->planned, opening, lookup) &&
             !is_under_driver(lookup) && !finds_by_itself(draft, opening, lookup))
             add_object(draft, lookup->result);
     return draft->cure->loads.count > count;
@@ -363,6 +365,35 @@ static void plan_alone_if_left_out(struct planner *planner, const struct househo
     tenant->planned = solve(planner->engine, &alone, overlay).after.items[0];
 }
 
+// The library that the household is about, if Python code may open it and cannot do without; or NULL.
+static const char *core_library_of(const struct planner *planner, const struct household *household)
+{
+    const struct tenant *tenant = household->tenants.items[0];
+    const struct opened_files *files = &tenant->launch->files;
+    return household->is_served && !household->program && files->count == 1 &&
+                   first_serious_fault(tenant->present) &&
+                   shim_is_core_library(planner->arena, files->items[0]->path, planner->bundle->root)
+               ? files->items[0]->path
+               : NULL;
+}
+
+// It gets a cure of its own, as a package does, under its file name.
+static void cure_core_library(struct planner *planner, struct hook *hook, struct household *python,
+                              const char *path)
+{
+    struct shim_arena *arena = planner->arena;
+    const struct launch *bare = python->tenants.items[0]->launch;
+    struct launch *launch = NEW(arena, struct launch);
+    *launch =
+        (struct launch){bare->program, shim_base_name(path), .is_one_of_many = true, .sites = bare->sites};
+    add_opened_file(arena, launch, (struct opened_file){path, .package = launch->package});
+    struct launches alone = {0};
+    shim_push(arena, &alone, launch);
+    struct solution solution = solve(planner->engine, &alone, planner->overlay);
+    struct tenant tenant = {python, launch, solution.after.items[0], .present = solution.before.items[0]};
+    cure_package(planner, hook, &tenant, NULL);
+}
+
 static void add_files(struct planner *planner, const struct hook *hook, const char *site)
 {
     struct shim_arena *arena = planner->arena;
@@ -400,5 +431,8 @@ void plan_hook(struct planner *planner, struct household *household)
         plan_alone_if_left_out(planner, household, tenant);
         cure_package(planner, &hook, tenant, household->job->launches.items[0]->hook);
     }
+    FOR_EACH (const struct household, other, planner->households)
+        if (core_library_of(planner, other))
+            cure_core_library(planner, &hook, household, core_library_of(planner, other));
     add_files(planner, &hook, python->own_site);
 }

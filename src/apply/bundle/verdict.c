@@ -37,7 +37,7 @@ static const char *sentence_for(struct shim_arena *arena, const struct fault *fa
 struct account {
     struct bundle *bundle;
     struct shim_texts stood_in;
-    struct map plug_ins; // that the user has heard of
+    struct shim_texts plug_ins; // that get no stand-ins
 };
 
 // Returns false if the fault has nothing to do with leaving NVIDIA's files out.
@@ -45,17 +45,13 @@ static bool enter_for_vendor(struct account *account, const struct fault *fault)
 {
     struct bundle *bundle = account->bundle;
     struct engine *engine = fault->prediction->engine;
-    if (!bundle->takes_stand_ins_only || !fault->name.library || fault->gets || fault->need != NEED_DEPENDENCY)
+    if (!bundle->takes_stand_ins_only || !fault->name.library || fault->gets ||
+        fault->need != NEED_DEPENDENCY)
         return false;
     const char *needer = fault->needer ? shim_base_name(fault->needer->module.path) : "the program";
     bool has_stand_in = stand_in_for(engine, &fault->name) != NULL;
     if (fault->opening->is_optional && !(has_stand_in && engine->workload->is_gpu_optional)) {
-        if (map_add(bundle->arena, &account->plug_ins, needer, needer))
-            shim_push_new(bundle->arena, &bundle->warnings,
-                          shim_format(bundle->arena,
-                                      "its host can do without %s, which therefore loads only where the loader "
-                                      "finds NVIDIA's libraries; --gpu-optional gives it stand-ins too",
-                                      needer));
+        shim_push_new(bundle->arena, &account->plug_ins, needer);
         return true;
     }
     if (!has_stand_in)
@@ -153,6 +149,13 @@ void account_for_faults(struct planner *planner)
         if (household->is_served)
             enter_household(&account, planner, household);
     close_account(&account);
+    if (account.plug_ins.count)
+        shim_push(
+            planner->arena, &planner->bundle->warnings,
+            shim_format(planner->arena,
+                        "what a host can do without gets no stand-ins, and loads only where the loader finds "
+                        "NVIDIA's libraries: %s; --gpu-optional changes that",
+                        shim_join(planner->arena, &account.plug_ins, ", ")));
 }
 
 void warn_of_scripts(struct planner *planner)

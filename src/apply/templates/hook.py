@@ -103,6 +103,8 @@ def supply(path: str, error: str) -> bool:
         return names[path].apply(is_needed=True)
     steps = {step.partition(".")[0] for step in os.path.abspath(path).split(os.sep)}
     owners = [packages[name] for name in imported if name in steps]
+    # A library of the environment's own is a package by itself.
+    owners += [cure for name, cure in packages.items() if name == os.path.basename(path)]
     # A module that is loaded has failed in its own code, which must not run twice.
     if not owners or is_loaded(os.fsencode(path)):
         return False

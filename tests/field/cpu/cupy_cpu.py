@@ -1,6 +1,7 @@
 import cupy
 import numpy
+from cupy_backends.cuda.libs import cublas, curand  # noqa: F401 (each loads its library)
 
-# Code that is written for both asks this, and stays with NumPy.
-arrays = cupy if cupy.cuda.is_available() else numpy
-print(f"result={arrays.arange(5).sum()} by {arrays.__name__}")
+# CuPy has no CPU path of its own, but code that is written for both imports it.
+values = numpy.arange(5)
+print(f"result={cupy.get_array_module(values).sum(values)}")
