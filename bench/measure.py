@@ -101,9 +101,11 @@ class Row:
         return (self.name, self.baseline, self.ours, self.figure, self.target, verdict)
 
 
-def ratio(name: str, baseline: float, ours: float, unit: str, at_most: float) -> Row:
+def ratio(name: str, baseline: float, ours: float, unit: str, at_most: float | None = None) -> Row:
     figure = ours / baseline
     amounts = (f"{baseline:.2f} {unit}", f"{ours:.2f} {unit}")
+    if at_most is None:
+        return Row(name, *amounts, f"{figure:.3g}x")
     return Row(name, *amounts, f"{figure:.3g}x", f"<= {at_most:g}x", figure > at_most)
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import os
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,7 +44,22 @@ class Library:
 DRIVER = Library("libcuda.so.1", ("driver-575",), "cuda-compat")
 NVJITLINK = Library("libnvJitLink.so.12", ("nvjitlink-12.4",))
 CUSPARSE = Library("libcusparse.so.12", ("cusparse-12.3", "nvjitlink-12.4"))
+CUBLAS = Library("libcublas.so.12", ("libraries-12.4",))
+CUDART = Library("libcudart.so.12", ("cudart-12.4",))
 NVTX = Library("libnvToolsExt.so.1", ("nvtx-12.1",))
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
+
+
+def clone(source: Path, target: Path, *unwanted: str) -> Path:
+    ignore = shutil.ignore_patterns(*unwanted)
+    shutil.copytree(source, target, symlinks=True, ignore=ignore, copy_function=_link_or_copy)
+    return target
 
 
 def library_path(*directories: Path) -> dict[str, str]:
@@ -67,6 +84,13 @@ class Workbench:
             flags += [f"-Wl,-rpath-link,{directory}" for directory in library.directories]
         Command(["cc", *CFLAGS, BENCH / f"programs/{name}.c", "-o", output, "-rdynamic", *flags]).output()
         return output
+
+    def cudashim(self, *arguments: str | Path) -> Command:
+        return Command([self.prefix / "bin/cudashim", *arguments], {"HOME": str(self.scratch)})
+
+    def peak_megabytes(self, command: Command) -> float:
+        measured = Command([self.program("peak_memory"), *command.arguments], command.variables)
+        return int(measured.report()["peak_kib"]) * 1024 / 1e6
 
     def require_stand_in(self, library: Library, report: dict[str, str]) -> None:
         if Path(report["provider"]) != self.stand_ins / library.soname:

@@ -6,7 +6,16 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Callable, Dict, List
 
-from catalogue import Catalogue, answers_file, dll_numbers, has_trait, numbers, read_catalogue, stand_in_id, stems
+from catalogue import (
+    Catalogue,
+    answers_file,
+    dll_numbers,
+    has_trait,
+    numbers,
+    read_catalogue,
+    stand_in_id,
+    stems,
+)
 from fields import OTHER_PACKAGES, PACKAGERS, PACKAGES
 from records import CatalogueError, Record
 

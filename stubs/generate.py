@@ -76,7 +76,7 @@ def version_script(library: Library) -> List[str]:
 
 
 def module_definition(library: Library) -> List[str]:
-    return [f"LIBRARY {library.file}", "EXPORTS", *(f"    {name}" for name in library.names)]
+    return [f'LIBRARY "{library.file}"', "EXPORTS", *(f"    {name}" for name in library.names)]
 
 
 def microsoft_assembly(library: Library) -> List[str]:

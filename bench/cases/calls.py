@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from measure import BenchError, Command, Row
-from workbench import CUSPARSE, DRIVER, NVJITLINK, NVTX, Workbench, library_path
+from workbench import CUBLAS, CUDART, CUSPARSE, DRIVER, NVJITLINK, NVTX, Workbench, library_path
 
 # The label, the library, the function of calls.h, and the instructions that we may add.
 CALLS = (
     ("bound call: cuDriverGetVersion", DRIVER, "driver_version", 1),
     ("bound call: nvJitLinkVersion", NVJITLINK, "nvjitlink_version", 1),
     ("bound call: cusparseGetProperty", CUSPARSE, "cusparse_version", 1),
+    ("bound call: cublasGetProperty", CUBLAS, "cublas_version", 1),
+    ("bound call: cudaRuntimeGetVersion", CUDART, "runtime_version", 1),
     ("NVTX: nvtxRangePushA and nvtxRangePop", NVTX, "nvtx_range", 0),
     ("NVTX: nvtxMarkA", NVTX, "nvtx_mark", 0),
 )

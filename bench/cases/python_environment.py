@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from measure import BenchError, Command, Row, median_times, paired_times, ratio
-from workbench import NVTX, Workbench, package
+from workbench import NVTX, Workbench, clone, package
 
 IMPORT = ("-c", "import torch")
 IMPORT_ROUNDS = 15
@@ -17,19 +17,6 @@ ROUNDS = 21
 MOST_FOR_IMPORT = 1.03
 MOST_MEGABYTES = 30
 SCALE = 10
-
-
-def _link_or_copy(source: str, target: str) -> None:
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)
-
-
-def _clone(source: Path, target: Path, *unwanted: str) -> Path:
-    ignore = shutil.ignore_patterns(*unwanted)
-    shutil.copytree(source, target, symlinks=True, ignore=ignore, copy_function=_link_or_copy)
-    return target
 
 
 def _site(root: Path) -> Path:
@@ -46,42 +33,33 @@ def _multiply_packages(root: Path) -> None:
         for number in range(1, SCALE):
             copy = site / f"copy{number}_{entry.name}"
             if entry.is_dir():
-                _clone(entry, copy)
+                clone(entry, copy)
             else:
                 shutil.copy(entry, copy)
 
 
-def _cudashim(bench: Workbench, *arguments: str | Path) -> Command:
-    return Command([bench.prefix / "bin/cudashim", *arguments], {"HOME": str(bench.scratch)})
-
-
 def _doctor(bench: Workbench, root: Path, status: int) -> Command:
     """The shell keeps the report out of the table, and insists on the status."""
-    doctor = _cudashim(bench, "doctor", root)
+    doctor = bench.cudashim("doctor", root)
     script = f'"$@" >/dev/null; [ $? = {status} ]'
     return Command(["/bin/sh", "-c", script, "sh", *doctor.arguments], doctor.variables)
-
-
-def _peak_megabytes(bench: Workbench, command: Command) -> float:
-    measured = Command([bench.program("peak_memory"), *command.arguments], command.variables)
-    return int(measured.report()["peak_kib"]) * 1024 / 1e6
 
 
 def _environment_rows(bench: Workbench, name: str, root: Path, *, broken: bool) -> Iterator[Row]:
     python = root / "bin/python"
     ask = "import os; print('path=' + os.environ.get('LD_LIBRARY_PATH', ''))"
-    given = _cudashim(bench, "run", "--no-follow", python, "-c", ask).report()["path"]
+    given = bench.cudashim("run", "--no-follow", python, "-c", ask).report()["path"]
     if bool(given) != broken:
         raise BenchError(f"{name}: Python was given LD_LIBRARY_PATH='{given}'")
     # The baseline gets the fix for nothing, since the import fails without it.
     plain = Command([python, *IMPORT], {"HOME": str(bench.scratch), "LD_LIBRARY_PATH": given})
-    alone, under_run = paired_times(plain, _cudashim(bench, "run", python, *IMPORT), IMPORT_ROUNDS)
+    alone, under_run = paired_times(plain, bench.cudashim("run", python, *IMPORT), IMPORT_ROUNDS)
     yield ratio(f"{name}: import under run", alone, under_run, "ms", MOST_FOR_IMPORT)
 
     doctor = _doctor(bench, root, int(broken))
     time = statistics.median(doctor.milliseconds() for _ in range(ROUNDS))
     yield ratio(f"{name}: doctor against the import", alone, time, "ms", 1)
-    peak = _peak_megabytes(bench, doctor)
+    peak = bench.peak_megabytes(doctor)
     amounts = ("", "", f"{peak:.1f} MB")
     yield Row(f"{name}: doctor's memory", *amounts, f"< {MOST_MEGABYTES} MB", peak >= MOST_MEGABYTES)
 
@@ -89,17 +67,17 @@ def _environment_rows(bench: Workbench, name: str, root: Path, *, broken: bool) 
 def rows(bench: Workbench) -> Iterator[Row]:
     yield from _environment_rows(bench, "PyTorch", package("torch"), broken=False)
     nvtx = NVTX.soname.removesuffix(".1") + "*"
-    small = _clone(package("torch"), bench.scratch / "torch", nvtx)
+    small = clone(package("torch"), bench.scratch / "torch", nvtx)
     yield from _environment_rows(bench, "no nvToolsExt", small, broken=True)
 
-    large = _clone(small, bench.scratch / "torch-large")
+    large = clone(small, bench.scratch / "torch-large")
     _multiply_packages(large)
     if _count_files(_site(large)) != SCALE * _count_files(_site(small)):
         raise BenchError(f"{large} does not have {SCALE} times the files of {small}")
     doctors = [_doctor(bench, root, 1) for root in (small, large)]
     runs = [
-        _cudashim(bench, "run", "--no-follow", root / "bin/python", "-c", "pass") for root in (small, large)
+        bench.cudashim("run", "--no-follow", root / "bin/python", "-c", "pass") for root in (small, large)
     ]
     for name, (first, second) in (("doctor", doctors), ("--no-follow", runs)):
         yield ratio(f"{SCALE} times the packages: {name}", *median_times(first, second, ROUNDS), "ms", SCALE)
-    yield Row("- and doctor's memory", figure=f"{_peak_megabytes(bench, doctors[1]):.1f} MB")
+    yield Row("- and doctor's memory", figure=f"{bench.peak_megabytes(doctors[1]):.1f} MB")

@@ -8,6 +8,8 @@
 int cuDriverGetVersion(int *version);
 int nvJitLinkVersion(unsigned *major, unsigned *minor);
 int cusparseGetProperty(int property, int *value);
+int cublasGetProperty(int property, int *value);
+int cudaRuntimeGetVersion(int *version);
 int nvtxRangePushA(const char *message);
 int nvtxRangePop(void);
 void nvtxMarkA(const char *message);
@@ -31,6 +33,18 @@ static inline int cusparse_version(void)
     return cusparseGetProperty(0, &major) ? -1 : major;
 }
 
+static inline int cublas_version(void)
+{
+    int major = 0;
+    return cublasGetProperty(0, &major) ? -1 : major;
+}
+
+static inline int runtime_version(void)
+{
+    int version = 0;
+    return cudaRuntimeGetVersion(&version) ? -1 : version;
+}
+
 static inline int nvtx_range(void)
 {
     nvtxRangePushA("range");
@@ -50,7 +64,8 @@ static inline int nvtx_mark(void)
 /* A program links one of the libraries, so the first name that resolves tells which file it got. */
 static inline void print_provider(void)
 {
-    static const char *const names[] = {"cuInit", "cusparseCreate", "nvJitLinkVersion", "nvtxMarkA"};
+    static const char *const names[] = {"cuInit",    "cusparseCreate",  "nvJitLinkVersion",
+                                        "nvtxMarkA", "cublasCreate_v2", "cudaMalloc"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         Dl_info info;
         if (dladdr(dlsym(RTLD_DEFAULT, names[i]), &info)) {

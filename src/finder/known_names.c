@@ -34,8 +34,11 @@ const char *shim_stand_in_file(struct shim_arena *arena, enum shim_platform plat
 {
     for (const struct shim_stand_in *row = shim_stand_ins; row->version; row++) {
         struct shim_name offered = {.version = row->version};
-        if (name->library == &shim_libraries[row->library] &&
-            (*name->version ? shim_versions_agree(name, &offered) : row->has_link_name))
+        // Even under a hashed name, CUPTI 11.7's symbols bear that version.
+        bool agrees = shim_is_catalogued(name->library, name->version)
+                          ? shim_equal(name->version, row->version)
+                          : shim_versions_agree(name, &offered);
+        if (name->library == &shim_libraries[row->library] && (*name->version ? agrees : row->has_link_name))
             return shim_file_name(arena, platform, name->library->name, row->version);
     }
     return NULL;

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "finder/catalogue.h"
 
+#include <stdio.h>
+
 enum {
     FIRST_CUDA_WITH_STABLE_SONAMES = 11,
     FIRST_MINOR_WITH_WHEELS = 7 // of that one
@@ -78,13 +80,21 @@ const struct shim_release *shim_release_numbered(unsigned cuda_major)
     return &shim_releases[0];
 }
 
+// libnvrtc.so.11.2 served every later CUDA 11 too.
+static bool outlives_its_minor(const struct shim_name *name, struct version version)
+{
+    char next[sizeof "4294967295.4294967295"];
+    (void)snprintf(next, sizeof next, "%u.%u", version.major, version.minor + 1);
+    return shim_is_catalogued(name->library, name->version) && !shim_is_catalogued(name->library, next);
+}
+
 // CUDA 11 named CUPTI after each minor release, and every CUDA does so with NVRTC's builtins.
 static bool is_tied_to_minor(const struct shim_name *name, const struct shim_release *release)
 {
     struct version version = version_of(name);
     return version.parts == 2 && !name->hashed && version.major == release->major &&
            version.major >= FIRST_CUDA_WITH_STABLE_SONAMES && supply_in(release, name)->is_in_toolkit &&
-           !shim_is_catalogued(name->library, name->version);
+           !outlives_its_minor(name, version);
 }
 
 unsigned shim_minor_for(const struct shim_name *name, unsigned cuda_major)

@@ -46,7 +46,8 @@ def test_it_has_its_papers_and_small_stand_ins(unpack, dist, platform):
     )
     for soname, dll in DLLS.items():
         stand_in = tree / "bin/x64" / dll if platform == WINDOWS else tree / "lib/cudashim" / soname
-        assert stand_in.stat().st_size < 200_000
+        # cuSOLVER has a thousand functions.
+        assert stand_in.stat().st_size < (250_000 if "cusolver" in soname else 200_000)
 
 
 @pytest.mark.parametrize("platform", LINUX)

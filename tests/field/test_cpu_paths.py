@@ -30,7 +30,11 @@ PROGRAMS = [
 
 def command_for(name, start):
     stem = name.removeprefix("field-")
-    return (start, "-B", WORK / f"{stem}_cpu.py") if start.name == "python" else ("sh", WORK / f"{stem}.sh", start)
+    return (
+        (start, "-B", WORK / f"{stem}_cpu.py")
+        if start.name == "python"
+        else ("sh", WORK / f"{stem}.sh", start)
+    )
 
 
 def silent_result(machine, *command):
@@ -58,7 +62,9 @@ def bundled_result(machine, name, root, start, *options):
     try:
         launcher = root / f"{start}-cudashim"
         machine.unshare(prefix())
-        return made, silent_result(machine, *command_for(name, launcher if str(launcher) in made.stdout else root / start))
+        return made, silent_result(
+            machine, *command_for(name, launcher if str(launcher) in made.stdout else root / start)
+        )
     finally:
         machine.share(prefix())
         machine.cudashim("bundle", "--undo", root).ok()

@@ -6,19 +6,20 @@ from pathlib import Path
 
 from .fixtures import library
 from .machine import Machine
+from .stand_ins import ANSWERS
 
 DRIVER = "libcuda.so.1"
 NVTX = "libnvToolsExt.so.1"
 JITLINK = "libnvJitLink.so.12"
 CUSPARSE = "libcusparse.so.12"
+CUDART = "libcudart.so.12"
+CUBLAS = "libcublas.so.12"
+NVML = "libnvidia-ml.so.1"
 
-# For each lazy stand-in, a function that its mock answers.
+# For the stand-ins that most tests use, a function that its mock answers.
 FUNCTION = {
-    DRIVER: "cuInit",
-    JITLINK: "__nvJitLinkCreate_12_0",
-    "libnvJitLink.so.13": "__nvJitLinkCreate_13_0",
-    "libcusparse.so.11": "cusparseCreate",
-    CUSPARSE: "cusparseCreate",
+    soname: ANSWERS[soname].function
+    for soname in (DRIVER, JITLINK, "libnvJitLink.so.13", "libcusparse.so.11", CUSPARSE)
 }
 # The function of the cuSPARSE mock that calls nvJitLink.
 USES_JITLINK = "cusparseSpMMOp_createPlan"
@@ -33,10 +34,14 @@ def forwarding(export: str, target: str) -> tuple[str, str]:
     return f"-DFORWARD_FROM={export}", f"-DFORWARD_TO={target}"
 
 
+def node_flags(soname: str) -> tuple[str, ...]:
+    return (VERSION_NODE,) if soname not in ANSWERS or ANSWERS[soname].has_node else ()
+
+
 def mock(soname: str, *flags: str | Path, functions: tuple[str, ...] = (), source: str = "mock.c") -> Path:
     """A library whose functions report the file that they are in."""
-    node = () if soname == DRIVER else (VERSION_NODE,)
-    return library(source, soname, listing(*(functions or (FUNCTION[soname],))), *node, *flags)
+    exports = listing(*(functions or (ANSWERS[soname].function,)))
+    return library(source, soname, exports, *node_flags(soname), *flags)
 
 
 def driver(status: int = 0) -> Path:

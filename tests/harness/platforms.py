@@ -16,6 +16,7 @@ import pytest
 from . import fixtures, mocks
 from .machine import Machine, Result
 from .paths import prefix
+from .stand_ins import ANSWERS
 
 DLLS = {
     mocks.DRIVER: "nvcuda.dll",
@@ -24,6 +25,23 @@ DLLS = {
     "libnvJitLink.so.13": "nvJitLink_130_0.dll",
     "libcusparse.so.11": "cusparse64_11.dll",
     mocks.CUSPARSE: "cusparse64_12.dll",
+    mocks.CUDART: "cudart64_12.dll",
+    mocks.CUBLAS: "cublas64_12.dll",
+    mocks.NVML: "nvml.dll",
+    "libnvcuvid.so.1": "nvcuvid.dll",
+    "libnvidia-encode.so.1": "nvEncodeAPI64.dll",
+    "libcudart.so.11.0": "cudart64_110.dll",
+    "libcublasLt.so.12": "cublasLt64_12.dll",
+    "libcudnn.so.8": "cudnn64_8.dll",
+    "libcudnn.so.9": "cudnn64_9.dll",
+    "libcufft.so.11": "cufft64_11.dll",
+    "libcurand.so.10": "curand64_10.dll",
+    "libcusolver.so.11": "cusolver64_11.dll",
+    "libnvrtc.so.11.2": "nvrtc64_112_0.dll",
+    "libnvrtc.so.13": "nvrtc64_130_0.dll",
+    "libcupti.so.13": "cupti64_2025.3.0.dll",
+    "libcudss.so.0": "cudss64_0.dll",
+    "libcusparseLt.so.0": "cusparseLt.dll",
 }
 TIME_LIMIT_S = 60
 # With random addresses, Debian's Wine now and then finds the fixed place of Windows' shared data taken, and
@@ -65,12 +83,11 @@ class Linux:
         return fixtures.program(source, *flags, *search, compiler=self.compiler)
 
     def library(self, source: str, soname: str, *flags: str | Path) -> Path:
-        node = () if soname == mocks.DRIVER else (mocks.VERSION_NODE,)
-        return fixtures.library(source, soname, *flags, *node, compiler=self.compiler)
+        return fixtures.library(source, soname, *flags, *mocks.node_flags(soname), compiler=self.compiler)
 
     def mock(self, soname: str, *flags: str | Path, functions: tuple[str, ...] = ()) -> Path:
         return self.library(
-            "mock.c", soname, mocks.listing(*(functions or (mocks.FUNCTION[soname],))), *flags
+            "mock.c", soname, mocks.listing(*(functions or (ANSWERS[soname].function,))), *flags
         )
 
     def client(self, library: Path, *functions: str) -> Path:

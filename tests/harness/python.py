@@ -47,6 +47,9 @@ def conda(machine: Machine) -> Environment:
     for entry in Path(os.__file__).parent.iterdir():
         machine.symlink((root / SITE).with_name(entry.name), entry)
     machine.put(root / "lib/python3/dist-packages/conda.pth", f"{root / SITE}\n")
+    machine.put(
+        root / "lib/python3/dist-packages/hooks.pth", f"import site; site.addsitedir('{root / SITE}')\n"
+    )
     (root / SITE).mkdir()
     return Environment(root, root / SITE, root / "bin/python")
 

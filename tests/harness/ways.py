@@ -11,6 +11,7 @@ from . import mocks
 from .fixtures import program, rpath, runpath
 from .machine import Machine, Result
 from .paths import prefix
+from .stand_ins import ANSWERS
 
 FOLLOWER = "libcudashim-follow.so"
 STAND_IN_WAYS = ("linked", "preloaded", "copied")
@@ -71,7 +72,7 @@ class App:
 
 def client(library: Path, *functions: str, **fields) -> App:
     """tests/programs/client.c, linked against a library and importing from it."""
-    imports = mocks.listing(*(functions or (mocks.FUNCTION[library.name],)))
+    imports = mocks.listing(*(functions or (ANSWERS[library.name].function,)))
     return App(needs=(library,), flags=(imports,), **fields)
 
 
@@ -94,7 +95,7 @@ def which(machine: Machine, *arguments: str | Path, **options) -> list[str]:
 
 def finders_choice(machine: Machine, app: App, soname: str, function: str = "", **options) -> str | None:
     """The file that a stand-in binds to, after checking that `cudashim which` names the same."""
-    call = function or mocks.FUNCTION[soname]
+    call = function or ANSWERS[soname].function
     bound = app.start(machine, "preloaded", soname, call, **options).ok()["from"]
     if not bound:
         answer = machine.cudashim("which", "--for", app.path, soname, **options)

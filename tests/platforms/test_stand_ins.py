@@ -4,10 +4,12 @@ import re
 
 import pytest
 from harness import elf, mocks
-from harness.mocks import CUSPARSE, DRIVER, FUNCTION, JITLINK, NVTX, USES_JITLINK
+from harness.mocks import CUBLAS, CUDART, CUSPARSE, DRIVER, FUNCTION, JITLINK, NVTX, USES_JITLINK
+from harness.platforms import DLLS
+from harness.stand_ins import ANSWERS
 
 every_library = pytest.mark.parametrize("soname", FUNCTION)
-ABSENT = {DRIVER: "100", JITLINK: "6", "libnvJitLink.so.13": "6", "libcusparse.so.11": "1", CUSPARSE: "1"}
+MOST_BYTES = 10_000_000
 
 
 def start(platform, program, soname, real=None, *steps, folder="real", env=None):
@@ -21,16 +23,61 @@ def start(platform, program, soname, real=None, *steps, folder="real", env=None)
 
 
 def client(platform, soname):
-    return platform.client(platform.mock(soname), FUNCTION[soname])
+    return platform.client(platform.mock(soname), ANSWERS[soname].function)
 
 
-@every_library
-def test_it_starts_and_answers_with_no_real_library(platform, soname):
-    assert platform.run(platform.put("app", client(platform, soname))).status != 0
-    result = start(platform, client(platform, soname), soname, None, *2 * [FUNCTION[soname]]).ok()
-    assert result.every(FUNCTION[soname]) == 2 * [ABSENT[soname]]
+@pytest.mark.parametrize("soname", [soname for soname in DLLS if soname != NVTX])
+def test_it_answers_with_no_real_library_and_binds_to_one(platform, soname):
+    row, app = ANSWERS[soname], client(platform, soname)
+    assert platform.run(platform.put("app", app)).status != 0
+    result = start(platform, app, soname, None, row.function, row.function).ok()
+    assert result.every(row.function) == 2 * [str(row.no_library[1])]
     complaint = f"cudashim: no real {platform.file(soname)} was found; run `cudashim doctor` for the cure\n"
-    assert result.stderr == ("" if soname == DRIVER else complaint)
+    assert result.stderr == ("" if row.is_silent else complaint)
+    bound = start(platform, app, soname, platform.mock(soname), row.function).ok()
+    assert bound["from"] == platform.native(platform.work / "real" / platform.file(soname))
+
+
+def test_kernels_are_registered_quietly_or_with_the_real_runtime(platform):
+    real = platform.library("mock_runtime.c", CUDART)
+    app = platform.program("registers_kernels.c", real)
+    asking = start(platform, app, CUDART, None, "count").ok()
+    assert (asking["handle"], asking["count"]) == ("some", "100 0 no CUDA-capable device is detected")
+    assert asking.stderr == ""
+    launching = start(platform, app, CUDART, None, "count", "launch", "launch").ok()
+    assert launching["launch"].startswith("100 ")
+    assert launching.stderr.count("\n") == 1 and platform.file(CUDART) in launching.stderr
+    bound = start(platform, app, CUDART, real, "count", "launch").ok()
+    assert (bound["count"], bound["launch"], bound.stderr) == ("0 1 real", "0 -1 real", "")
+
+
+def test_a_function_with_no_status_answers_in_its_own_type(platform):
+    blas = ("cublasSdot", "cublasDznrm2", "cublasCdotu", "cublasZdotc", "cublasIsamax", "cublasGetError")
+    needs = platform.mock(CUBLAS, functions=blas), platform.mock(CUDART, functions=("cudaCreateChannelDesc",))
+    platform.put("app", platform.stand_in(CUDART))
+    result = start(platform, platform.program("typed_answers.c", *needs), CUBLAS).ok()
+    assert (result["format"], result["index"], result["status"]) == ("8 16 24 32 2", "0", "1")
+    assert result.every("result") == 6 * ["none"]
+
+
+def test_all_stand_ins_together_are_small(platform):
+    patterns = ("lib/cudashim/*.so.*", "bin/x64/*.dll", "lib/x64/*.lib")
+    sizes = [file.stat().st_size for pattern in patterns for file in platform.tree.glob(pattern)]
+    assert len(sizes) >= len(ANSWERS)
+    assert sum(sizes) <= MOST_BYTES
+
+
+@pytest.mark.parametrize("dll", ["cupti64_2022.3.0.dll", "cupti64_2024.1.1.dll", "cupti64_2026.1.0.dll"])
+def test_cuptis_dll_is_stood_in_for_under_each_releases_name(windows, dll):
+    real = windows.mock(dll, functions=("cuptiSubscribe",))
+    app = windows.put("app", windows.client(real, "cuptiSubscribe"))
+    assert windows.run(app).status != 0
+    alone = windows.cudashim("run", app, "cuptiSubscribe").ok()
+    assert alone["cuptiSubscribe"] == "15" and f"no real {dll} " in alone.stderr
+    windows.cudashim("bundle", "--stand-ins-only", app).ok()
+    elsewhere = windows.put("real", real)
+    bound = windows.run(app, "cuptiSubscribe", env={"CUDASHIM_PATH": windows.native(elsewhere.parent)})
+    assert bound.ok()["from"] == windows.native(elsewhere)
 
 
 @every_library

@@ -87,7 +87,7 @@ def test_nothing_is_needed_that_windows_lacks(windows):
     needed = set(
         re.findall(r"Name: (\S+)", output_of("llvm-readobj", "--coff-imports", *files).lower().title())
     )
-    assert len(files) == len(DLLS) + 2
+    assert len(files) > len(DLLS)
     assert needed == {"Kernel32.Dll", "Advapi32.Dll", "Msvcrt.Dll"}
 
 

@@ -79,7 +79,7 @@ def test_stand_in_has_every_function_with_the_same_soname_and_version_node(relea
 
 @pytest.mark.parametrize("export_list", sorted(LISTS.glob("*.txt")), ids=lambda path: path.stem)
 def test_stand_in_exports_its_list_and_only_future_minors_beside(export_list):
-    name, _, major = export_list.stem.partition("-")
+    name, major = re.fullmatch(r"(.*?)-?([\d.]*)", export_list.stem).groups()
     listed = names(export_list)
     file = prefix() / "lib/libcudashim.so" if name == "cudashim" else stand_in(f"lib{name}.so.{major or 1}")
     exported = {symbol.partition("@")[0] for symbol in interface(file).functions}

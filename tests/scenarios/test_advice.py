@@ -56,8 +56,9 @@ def test_the_systems_own_names(machine, manager, soname, command):
 
 def test_arch_has_only_the_newest_cuda(machine):
     add_program(machine, "pacman")
-    assert [fix.split()[:4] for fix in fixes_for(machine, "libcudart.so.12")] == [
-        ["python3", "-m", "pip", "install"]
+    assert [fix.split()[:3] for fix in fixes_for(machine, "libcudart.so.12")] == [
+        ["python3", "-m", "pip"],
+        ["cudashim", "run", "/app/bin/app"],
     ]
 
 
@@ -77,7 +78,7 @@ def test_a_package_that_dpkg_has_is_installed_again(machine):
 )
 def test_a_way_without_root_comes_first_and_the_finder_looks_there(machine, client_name, start, directory):
     add_program(machine, client_name)
-    first, second = fixes_for(machine, "libcufft.so.11", user=NOBODY)
+    first, second, _ = fixes_for(machine, "libcufft.so.11", user=NOBODY)
     assert first.startswith(start)
     assert second.startswith("sudo apt-get install libcufft-12-9")
     file = install(machine, f"{first.removeprefix(start).split()[0]}/{directory}", needed("libcufft.so.11"))

@@ -4,31 +4,38 @@ import re
 
 import pytest
 from harness import elf, mocks
-from harness.mocks import CUSPARSE, DRIVER, FUNCTION, JITLINK
-from harness.ways import App, client, every_way, stand_in
+from harness.mocks import CUBLAS, CUSPARSE, DRIVER, FUNCTION, NVTX
+from harness.stand_ins import ANSWERS, NEWEST
+from harness.ways import WAYS, App, client, stand_in
 
 pytestmark = pytest.mark.in_process
 
-# SONAME: (status with no library, a function that the mock lacks, its status)
-ANSWERS = {
-    DRIVER: (100, "cuMemAlloc_v2", 801),
-    JITLINK: (6, "__nvJitLinkCreate_12_4", 6),
-    "libnvJitLink.so.13": (6, "__nvJitLinkCreate_13_2", 6),
-    "libcusparse.so.11": (1, "cusparseSpMV", 10),
-    CUSPARSE: (1, "cusparseSpMV", 10),
-}
-WORKS_ALL_THE_SAME = re.compile(r"cuGetError|cuGetProcAddress|cuDriverGetVersion|cusparseGet(Error|Mat)")
+# Those that return no status, or need no library. tests/real checks each against its declaration.
+ANSWERS_OTHERWISE = re.compile(
+    r"GetError(Name|String)|GetStatus|cuptiGet(ResultString|ErrorMessage)|nvmlErrorString|ncclGetLastError"
+    r"|cuGetProcAddress|cuDriverGetVersion|cusparseGetMat|cuvidGetVideoSourceState"
+    r"|__cuda(Register|Unregister|InitModule)|cudaCreateChannelDesc"
+    r"|cublas[SDCZ][cz]?(asum|nrm2|dot[cu]?)$|cublasI.am(ax|in)$|GetCudartVersion|cublasLtGetVersion"
+    r"|cudnnGet(Version|MaxDeviceVersion|LastErrorString)|nccl(Team|LLA2ACalcSlots)"
+    r"|InitializeInjection|cuptiOpenMpInit|NvtxExtPayloadEntryTypeInfo|cuFile(Read|Write|UseCount)$"
+)
 every_library = pytest.mark.parametrize("soname", ANSWERS)
+each_newest = pytest.mark.parametrize("soname", NEWEST)
 
 
-@every_way
-@every_library
+def test_the_table_has_every_lazy_stand_in():
+    assert {file.name for file in stand_in(DRIVER).parent.glob("*.so.*")} == {*ANSWERS, NVTX}
+
+
+@pytest.mark.parametrize(
+    ("soname", "way"), [(name, way) for name in ANSWERS for way in (WAYS if name in FUNCTION else ["run"])]
+)
 def test_no_library(machine, soname, way):
-    app, function = client(mocks.mock(soname)), FUNCTION[soname]
+    app, row = client(mocks.mock(soname)), ANSWERS[soname]
     app.plain(machine).fails_with(f"{soname}: cannot open shared object file")
-    result = app.start(machine, way, soname, function, function).ok()
-    assert result.every(function) == [str(ANSWERS[soname][0])] * 2
-    if soname == DRIVER:
+    result = app.start(machine, way, soname, row.function, row.function).ok()
+    assert result.every(row.function) == [str(row.no_library[1])] * 2
+    if row.is_silent:
         assert result.stderr == "", "a machine with no driver is ordinary"
     else:
         (line,) = result.stderr.splitlines()
@@ -38,22 +45,39 @@ def test_no_library(machine, soname, way):
 
 @every_library
 def test_no_function_fakes_success(machine, soname):
-    names = sorted(name for name in elf.exports(stand_in(soname)) if not WORKS_ALL_THE_SAME.match(name))
+    row = ANSWERS[soname]
+    names = sorted(name for name in elf.exports(stand_in(soname)) if not ANSWERS_OTHERWISE.search(name))
     result = App().plain(machine, f"open:{stand_in(soname)}", *names).ok()
     answers = dict(line.split("=") for line in result.lines)
-    assert {name: answers[name] for name in names} == dict.fromkeys(names, str(ANSWERS[soname][0]))
-    assert len(result.stderr.splitlines()) == (soname != DRIVER)
+    assert {name: answers[name] for name in names} == dict.fromkeys(names, str(row.no_library[1]))
+    assert len(result.stderr.splitlines()) == (not row.is_silent)
 
 
-@every_library
+@each_newest
 def test_function_missing(machine, soname):
-    _, missing, status = ANSWERS[soname]
+    row = ANSWERS[soname]
     real = mocks.install(machine, "/usr/lib", mocks.mock(soname))
-    app = client(mocks.mock(soname, functions=(missing,)), missing)
-    app.plain(machine, missing).fails_with(f"undefined symbol: {missing}")
-    result = app.start(machine, "preloaded", soname, missing, f"open:{soname}", FUNCTION[soname]).ok()
-    assert result[missing] == str(status)
+    app = client(mocks.mock(soname, functions=(row.other,)), row.other)
+    app.plain(machine, row.other).fails_with(f"undefined symbol: {row.other}")
+    result = app.start(machine, "preloaded", soname, row.other, f"open:{soname}", row.function).ok()
+    assert result[row.other] == str(row.function_missing[1])
     assert result["from"] == real
+
+
+def test_a_text_needs_no_library_and_the_complaint_waits_for_a_call_that_does(machine):
+    steps = (f"open:{stand_in(CUBLAS)}", "cublasGetStatusName")
+    assert App().plain(machine, *steps).ok().stderr == ""
+    assert CUBLAS in App().plain(machine, *steps, "cublasCreate_v2").ok().stderr
+
+
+def test_a_name_that_the_stand_in_has_never_heard_of_reaches_a_real_relative(machine):
+    light, name = "libcublasLt.so.12", "cublasLt_for_cublas_of_tomorrow"
+    relative = mocks.mock(light, functions=(name, "cublasLtCreate"))
+    head = mocks.mock(CUBLAS, *mocks.forwarding("cublasSgemm_v2", name), relative)
+    mocks.install(machine, "/usr/local/cuda/lib64", head)
+    real = mocks.install(machine, "/usr/local/cuda/lib64", relative)
+    app = App(needs=(head, relative), flags=(mocks.listing("cublasSgemm_v2"),))
+    assert app.start(machine, "copied", f"{CUBLAS} {light}", "cublasSgemm_v2").ok()["from"] == real
 
 
 def test_a_function_of_a_dependency_counts_as_missing(machine):
@@ -64,11 +88,11 @@ def test_a_function_of_a_dependency_counts_as_missing(machine):
     assert (result["cuMemAlloc_v2"], result["from"]) == ("801", real)
 
 
-@every_library
+@pytest.mark.parametrize("soname", FUNCTION)
 def test_the_message_gives_the_loaders_reason(machine, soname):
     mocks.install(machine, "/usr/lib", mocks.mock(soname, mocks.mock("libgone.so", functions=("gone",))))
     result = client(mocks.mock(soname)).start(machine, "preloaded", soname, *[FUNCTION[soname]] * 2).ok()
-    assert result[FUNCTION[soname]] == str(ANSWERS[soname][0])
+    assert result[FUNCTION[soname]] == str(ANSWERS[soname].no_library[1])
     (line,) = result.stderr.splitlines()
     for part in (soname, "libgone.so: cannot open shared object file", "cudashim doctor"):
         assert part in line

@@ -206,10 +206,10 @@ def test_a_whole_application_gets_nothing(machine, root):
 
 
 @pytest.mark.parametrize(
-    ("soname", "reason"), [("libcublas.so.12", "no usable"), ("libnvidia-ml.so.1", "part of the driver")]
+    ("soname", "reason"), [("libnppc.so.12", "no usable"), ("libnvoptix.so.1", "part of the driver")]
 )
 def test_what_cannot_be_put_in_is_named(machine, root, soname, reason):
-    install(machine, "/usr/lib", mock("libnvidia-ml.so.1", functions=("other",)))
+    install(machine, "/usr/lib", mock("libnvoptix.so.1", functions=("other",)))
     app = link_program(machine, root / "app", mock(soname, functions=("other",)), rpath("$ORIGIN"))
     result = machine.cudashim("bundle", app).fails_with(reason)
     assert result.status == 1 and soname in result.stderr

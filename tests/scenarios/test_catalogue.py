@@ -101,9 +101,7 @@ stand-ins = 11.0
 ZETA = "libzeta.so.11.0"
 ZETA_ANSWERS = """
 #include "standin/standin.h"
-static int absent(void) { return 41; }
-static int missing(void) { return 42; }
-const struct shim_answers shim_answers = {absent, missing, NULL, 0};
+const struct shim_answers shim_answers = {.no_library = 41, .function_missing = 42};
 """
 
 
@@ -122,7 +120,7 @@ def test_a_new_library_is_a_record_and_a_new_stand_in_that_with_its_list_and_ans
     # Configured first, so that the build must notice the change by itself.
     succeed("meson", "setup", f"--prefix={tree}", *options, build, source)
     (source / "def/catalogue.ini").write_text(CATALOGUE + NEW_RECORDS)
-    (source / "stubs/zeta.c").write_text(ZETA_ANSWERS)
+    (source / "stubs/answers/zeta.c").write_text(ZETA_ANSWERS)
     newer = mocks.mock(ZETA, functions=("zetaCreate", "zetaNewer"))
     succeed(sys.executable, source / "tools/refresh-exports", source / "def/zeta-11.0.txt", newer)
     succeed("meson", "install", "-C", build)

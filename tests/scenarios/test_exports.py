@@ -6,9 +6,10 @@ import shutil
 import pytest
 from harness import elf, mocks, prefix
 from harness.mocks import DRIVER, FUNCTION, NVTX
+from harness.stand_ins import ANSWERS
 from harness.ways import App, stand_in
 
-every_library = pytest.mark.parametrize("soname", [*FUNCTION, NVTX])
+every_library = pytest.mark.parametrize("soname", [*ANSWERS, NVTX])
 
 
 @every_library
@@ -34,7 +35,7 @@ def test_nvjitlink_declares_whole_families_of_future_minors(major):
 @every_library
 def test_soname_and_version_node_are_nvidias(soname):
     assert elf.dynamic_entries(stand_in(soname), "SONAME") == [soname]
-    assert set(elf.exports(stand_in(soname)).values()) == {"" if soname == DRIVER else soname}
+    assert set(elf.exports(stand_in(soname)).values()) == {soname if mocks.node_flags(soname) else ""}
 
 
 @every_library
@@ -45,7 +46,7 @@ def test_only_the_c_library_is_needed(soname):
     assert elf.dynamic_entries(stand_in(soname), "(?:RPATH|RUNPATH)") == []
 
 
-@every_library
+@pytest.mark.parametrize("soname", [*FUNCTION, NVTX, mocks.CUDART])
 def test_loading_touches_no_more_files_than_loading_an_empty_library(machine, soname):
     if not shutil.which("strace"):
         pytest.skip("strace is not installed")
@@ -63,7 +64,7 @@ def test_loading_touches_no_more_files_than_loading_an_empty_library(machine, so
 def test_lazy_stand_ins_stay_out_of_the_default_library_directory():
     names = {file.name.partition(".")[0] for file in (prefix() / "lib").iterdir()}
     assert "libnvToolsExt" in names
-    assert names.isdisjoint({"libcuda", "libnvJitLink", "libcusparse"})
+    assert names.isdisjoint(soname.partition(".")[0] for soname in ANSWERS)
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,8 @@ Test(libraries, a_stand_in_serves_its_own_version_under_any_name)
 {
     static const char *const rows[][2] = {
         {"libcusparse.so.11", "libcusparse.so.11"},
+        {"libcupti-0123abcd.so.11.7", "libcupti.so.11.7"},
+        {"libcupti-0123abcd.so.11.4", "none"},
         {"libcusparse.so.12.3.1.170", "libcusparse.so.12"},
         {"libnvToolsExt-847d78f2.so.1.0.0", "libnvToolsExt.so.1"},
         {"libcuda.so", "libcuda.so.1"},

@@ -1,7 +1,9 @@
 import torch
 
 torch.manual_seed(0)
-model = torch.nn.Sequential(torch.nn.Conv1d(1, 4, 3), torch.nn.ReLU(), torch.nn.Flatten(), torch.nn.Linear(24, 1))
+model = torch.nn.Sequential(
+    torch.nn.Conv1d(1, 4, 3), torch.nn.ReLU(), torch.nn.Flatten(), torch.nn.Linear(24, 1)
+)
 optimiser = torch.optim.Adam(model.parameters(), lr=0.02)
 inputs = torch.randn(64, 1, 8)
 losses = []

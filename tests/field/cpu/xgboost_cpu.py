@@ -11,5 +11,7 @@ assert not xgboost.XGBoosterCreate(c.byref(matrix), c.c_ulong(1), c.byref(booste
 for step in range(10):
     assert not xgboost.XGBoosterUpdateOneIter(booster, step, matrix)
 name = c.c_char_p(b"train")
-assert not xgboost.XGBoosterEvalOneIter(booster, 9, c.byref(matrix), c.byref(name), c.c_ulong(1), c.byref(report))
+assert not xgboost.XGBoosterEvalOneIter(
+    booster, 9, c.byref(matrix), c.byref(name), c.c_ulong(1), c.byref(report)
+)
 print(f"result={report.value.decode()}")
