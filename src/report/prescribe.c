@@ -125,7 +125,8 @@ void prescribe(const struct examination *examination, const struct cause *cause,
                      "cudashim with it");
     const char *bundle = examination->bundle_verifies ? bundle_command_for(examination) : NULL;
     bool run_verifies = is_whole_cure(problem) && !problem->obstacle && !problem->mixes_majors;
-    bool lacks_driver = run_verifies && problem->cure->to_stand_in && comes_with_driver(&problem->fault->name);
+    bool lacks_driver =
+        run_verifies && problem->cure->to_stand_in && comes_with_driver(&problem->fault->name);
     if (lacks_driver)
         add_evidence(arena, finding, "here", "with cudashim it starts, and CUDA calls say \"no device\"");
     if (lacks_driver && has_gpu(&examination->engine->machine)) {
@@ -150,6 +151,8 @@ void prescribe(const struct examination *examination, const struct cause *cause,
         finding->fix = fix_by_hand(examination, cause, finding);
         if (problem->cure && problem->starts)
             finding->stopgap =
-                shim_format(arena, "%s  # runs until it calls %s", run, problem->fault->name.stem);
+                problem->fault->name.library->traits & SHIM_OPENS_DRIVER
+                    ? shim_format(arena, "%s  # runs as with no GPU", run)
+                    : shim_format(arena, "%s  # runs until it calls %s", run, problem->fault->name.stem);
     }
 }

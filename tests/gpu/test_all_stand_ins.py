@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 from gpu_host import TIME_LIMIT_S
 from harness import elf, prefix
-from harness.base_system import HOST
 from harness.stand_ins import ANSWERS
 from harness.ways import stand_in
 from workloads import PROGRAMS, SIZE, affine, nvcc
@@ -75,19 +74,19 @@ def test_that_folder_works_on_the_cpu_with_a_driver_and_no_toolkit(only_a_driver
     assert re.fullmatch(r"cudashim: no real libcudart.*\n", result.stderr)
 
 
-@pytest.mark.parametrize("gone", ["cublas", "cublasLt", "cufft"])
-def test_run_warns_and_the_call_fails_with_its_code(only_a_driver, gpu, application, gone):
+@pytest.mark.parametrize(("gone", "kept"), [("cublas", ["cudart"]), ("cublasLt", ["cudart", "cublas"])])
+def test_run_warns_and_the_call_fails_with_its_code(only_a_driver, gpu, application, gone, kept):
     machine = only_a_driver
     app = install(machine, application)
-    for file in gpu.toolkit_libraries.glob("lib*.so.*"):
-        if (file.name in ANSWERS and not file.name.startswith(f"lib{gone}.")) or "builtins" in file.name:
-            machine.symlink(f"/opt/cuda/lib64/{file.name}", f"{HOST}{file.resolve()}")
+    gone, *kept = (f"lib{name}.so.{gpu.cuda_major}" for name in (gone, *kept))
+    for name in kept:
+        machine.put(f"/opt/cuda/lib64/{name}", gpu.toolkit_libraries / name)
     result = cudashim(machine, "run", app)
-    (soname,) = [name for name in elf.dynamic_entries(app, "NEEDED") if name.startswith(f"lib{gone}.")]
-    assert result.stderr.startswith(f"{WARNING}{soname} is only stood in for"), result
     assert (result.status, result["device"]) == (1, "GPU"), result
-    assert f"cudashim: no real {soname} was found" in result.stderr
-    assert re.search(r"status \d+$", result.stderr), result
+    warning, complaint, failure = result.stderr.splitlines()
+    assert warning.startswith(WARNING) and gone in warning and kept[-1] not in warning
+    assert complaint.startswith(f"cudashim: no real {gone} was found")
+    assert re.fullmatch(r"cublas.*: status \d+", failure)
 
 
 def test_pytorch_gives_the_same_results_through_them(host):

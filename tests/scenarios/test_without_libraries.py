@@ -1,5 +1,7 @@
 """A GPU build on a machine that lacks the toolkit's libraries: with no GPU, and with one."""
 
+import re
+
 import pytest
 from harness import mocks
 from harness.bundles import bundle, link_program
@@ -160,3 +162,12 @@ def test_a_part_of_the_driver_is_missed_only_where_there_is_a_driver(machine):
     real = mocks.install(machine, "/usr/local/nvidia/lib64", mocks.mock(NVML), "575.57.08")
     assert examine(machine, start)["problems"] == []
     assert machine.run(start, "nvmlInit_v2").ok()["from"] == real
+
+
+def test_the_advice_is_for_the_programs_cuda_and_not_for_a_wrong_copys(machine):
+    mocks.install(machine, "/usr/lib", mocks.mock(CUDART))
+    mocks.install(machine, "/usr/lib", mocks.cusparse(13, 0))
+    mocks.install(machine, "/usr/lib", mocks.jitlink(13, 0))
+    app = App(needs=(mocks.mock(CUDART), mocks.mock(mocks.CUSPARSE))).install(machine)
+    (fix,) = [each["fix"] for each in examine(machine, app)["problems"] if each["library"] == mocks.CUSPARSE]
+    assert re.search("cusparse-(cu)?12", fix), fix

@@ -91,7 +91,11 @@ struct shim_texts install_commands(const struct examination *examination, const 
 {
     struct shim_arena *arena = examination->arena;
     const struct fault *first = faults->items[0];
-    unsigned needed = majors_in(first->prediction).newest;
+    // A wrong copy brings its own CUDA into the process, so the code that asks goes first.
+    unsigned needed = 0;
+    for (uint32_t own = first->needer ? first->needer->reading->cuda_majors : 0; own >>= 1;)
+        needed++;
+    needed = needed ? needed : majors_in(first->prediction).newest;
     needed = needed ? needed : cuda_major_needed(examination, NULL);
     struct order order = {arena, examination, faults, shim_release_for(&first->name, needed)->major,
                           shim_minor_for(&first->name, needed)};
