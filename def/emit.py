@@ -8,6 +8,7 @@ from typing import Callable, Dict, List
 from c_tables import command_table, library_table
 from catalogue import SOURCE, Catalogue, answers_file, dll, soname, stand_in_id
 from checks import check_stand_in_files, checked_catalogue
+from errors import error_manual, error_table
 from manual import manual
 from records import CatalogueError
 
@@ -49,6 +50,8 @@ PRODUCTS: Dict[str, Callable[[Catalogue], List[str]]] = {
     "command-table": command_table,
     "stand-ins": stand_in_rows,
     "manual": manual,
+    "error-table": lambda _: error_table(),
+    "error-manual": lambda _: error_manual(),
 }
 
 

@@ -30,3 +30,9 @@ catalogue_sources = files('../src/finder/known_names.c', '../src/finder/packages
 foreach table : ['library-table', 'command-table']
   catalogue_sources += custom_target(output: table + '.c', command: [emit, table, '@OUTPUT@'], depend_files: catalogue_files)
 endforeach
+
+error_table = custom_target(
+  output: 'error-table.c',
+  command: [emit, 'error-table', '@OUTPUT@'],
+  depend_files: files('errors.ini', 'errors.py', '../stubs/answers/cuda_errors.inc', '../stubs/answers/cudart_errors.inc'),
+)

@@ -25,7 +25,8 @@ struct command {
     const char *details;
 };
 
-extern const struct command run_command, doctor_command, which_command, env_command, bundle_command;
+extern const struct command run_command, doctor_command, explain_command, which_command, env_command,
+    bundle_command;
 
 // Lives as long as the process, and ends it when memory runs out.
 extern struct shim_arena *const memory;

@@ -1,93 +1,75 @@
 #include "cli/command.h"
 
-#include "apply/bundle/bundle.h"
 #include "cli/doctor_run.h"
+#include "cli/examining.h"
 #include "cli/host.h"
-#include "inputs/machine.h"
-#include "os/files.h"
-#include "report/checks.h"
+#include "engine/gpus/history.h"
 
 #include <stdlib.h>
 
-static bool needs_a_fix(const struct solutions *solutions)
+#define DIGITS "0123456789"
+
+// From sm_120, as nvcc has it, or 12.0, as nvidia-smi does.
+static unsigned architecture_in(const char *word)
 {
-    FOR_EACH (const struct solution, solution, *solutions)
-        FOR_EACH (const struct problem, problem, solution->problems)
-            if (is_serious(problem))
-                return true;
-    return false;
+    const char *text = shim_lower_case(memory, word);
+    text += shim_starts_with(text, "sm_") ? strlen("sm_") : shim_starts_with(text, "sm") ? strlen("sm") : 0;
+    if (shim_match("*.[0-9]", text))
+        text = shim_replace(memory, text, ".", "");
+    size_t digits = strspn(text, DIGITS);
+    unsigned number = digits < 4 && shim_match("|a|f", text + digits) ? shim_leading_number(text) : 0;
+    if (!may_be_architecture(number))
+        fail_usage(shim_format(
+            memory,
+            "'%s' is no GPU that cudashim knows; give its compute capability, as in --gpu sm_90 or --gpu 8.6",
+            word));
+    return number;
 }
 
-// `cudashim bundle` is offered only if it would verify.
-static void try_bundle(struct examination *examination)
+static unsigned level_in(const char *version)
 {
-    if (!examination->input->root)
-        return;
-    struct bundle bundle = open_bundle(memory, examination->input);
-    examination->has_bundle = bundle.earlier.records.count > 0;
-    const struct launcher *launcher = NULL;
-    FOR_EACH (const struct job, job, examination->engine->workload->jobs)
-        launcher = launcher ? launcher : job->launches.items[0]->launcher;
-    if (bundle.refusal || (!launcher && !needs_a_fix(&examination->solutions)))
-        return;
-    plan_bundle(&bundle, examination->engine, examination->input, own_installation(),
-                &examination->solutions);
-    if (!bundle.refusal && !may_write_in(bundle.root))
-        bundle.refusal = shim_format(memory, "you may not write to '%s'", bundle.root);
-    // A file of the earlier bundle may have been changed, and then it is not replaced.
-    if (!bundle.refusal && examination->has_bundle && needs_a_fix(&examination->solutions)) {
-        struct deeds deeds = write_bundle(&bundle, true);
-        bundle.refusal = deeds.failures.count ? deeds.failures.items[0] : NULL;
-    }
-    examination->bundle_refusal = bundle.refusal;
-    examination->bundle_verifies = !bundle.refusal && !bundle.uncured.count;
+    size_t digits = strspn(version, DIGITS);
+    bool is_version = digits == 3 && !version[strspn(version, DIGITS ".")];
+    unsigned level = is_version ? level_of_driver(shim_leading_number(version)) : 0;
+    if (!level)
+        fail_usage(shim_format(memory,
+                               "'%s' is no driver version from 384 on; give it as nvidia-smi does, as in "
+                               "--driver 570 or --driver 570.86.10",
+                               version));
+    return level;
 }
 
-// The machine, if there is no path.
-static void examine_path(struct report *report, const char *path)
+static struct target_machine named_machine(const char *gpus, const char *driver)
 {
-    struct workload workload = {.arena = memory};
-    struct input input = {.kind = INPUT_MACHINE};
-    if (path)
-        input = add_path(&workload, path);
-    else
-        add_machine(&workload);
-    struct examination examination = {memory, report, &input, own_installation(),
-                                      .engine = start_engine(&workload)};
-    if (input.kind != INPUT_BUILD_FOLDER || input.has_code) {
-        examination.solutions = solve_jobs(examination.engine);
-        check_limits(examination.engine);
-        try_bundle(&examination);
-    }
-    check_input(&examination);
-    fail_if(examination.refusal);
-}
-
-static bool wants_colour(void)
-{
-    return host_has_terminal() && !shim_os_variable(memory, "NO_COLOR") &&
-           !shim_equal(shim_os_variable(memory, "TERM"), "dumb");
+    struct target_machine target = {.level = driver ? level_in(driver) : 0, gpus != NULL, driver != NULL};
+    struct shim_texts words = shim_split(memory, gpus && !*gpus ? "," : gpus, ",");
+    FOR_EACH (const char, word, words)
+        shim_push(memory, &target.gpus,
+                  KEEP(memory, struct report_gpu, &((struct report_gpu){"", architecture_in(word)})));
+    return target;
 }
 
 static int doctor(char **arguments)
 {
     bool json = false;
+    const char *gpus = NULL;
+    const char *driver = NULL;
     struct shim_texts command = {0};
-    const struct option options[] = {{"--json", .flag = &json}, {"--run", .rest = &command}};
+    const struct option options[] = {{"--json", .flag = &json},
+                                     {"--gpu", .value = &gpus},
+                                     {"--driver", .value = &driver},
+                                     {"--run", .rest = &command}};
     struct shim_texts paths = parse_options(arguments, options, COUNT(options), false);
+    struct target_machine target = named_machine(gpus, driver);
     struct report report = {.arena = memory};
     if (command.count && paths.count)
         fail_usage("give paths or --run, not both");
-    if (command.count) {
-        examine_command(&report, &command);
-    } else if (!paths.count) {
-        examine_path(&report, NULL);
-        const char *active = active_environment(memory);
-        if (active)
-            shim_push(memory, &paths, active);
-    }
+    if (command.count)
+        examine_command(&report, &command, &target);
+    else if (!paths.count)
+        examine_machine(&report, &target);
     FOR_EACH (const char, path, paths)
-        examine_path(&report, path);
+        examine_path(&report, path, &target);
     host_write(stdout, json ? report_as_json(&report) : report_as_text(&report, wants_colour()));
     return report.problems.count ? EXIT_PROBLEM : EXIT_SUCCESS;
 }
@@ -96,13 +78,16 @@ const struct command doctor_command = {
     "doctor",
     doctor,
     EXIT_USAGE,
-    "[--json] [PATH... | --run -- COMMAND...]",
+    "[--json] [--gpu sm_NN] [--driver VERSION] [PATH... | --run -- COMMAND...]",
     "Explain what is wrong with the machine or a program, and how to cure it",
     "PATH is a program or its name, a library, a script, an application's folder, a Python environment or "
     "project,\n"
     "a libtorch folder or a CMake build folder. It is read, and never run. With no PATH, the machine and the "
     "active\n"
     "Python environment are examined.\n"
+    "  --gpu    hold the kernels against that GPU, or several with commas between, instead of this "
+    "machine's\n"
+    "  --driver and against that version of the driver\n"
     "  --run    start the command, uncured, and report what its processes met; its output goes to standard "
     "error\n"
     "  --json   print one object, with \"verdict\", \"examined\", \"libraries\", \"problems\", \"notes\" and "

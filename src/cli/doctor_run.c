@@ -40,7 +40,8 @@ static struct groups in_groups(const struct observation *observation)
     return groups;
 }
 
-static void examine_group(struct report *report, const struct group *group, const struct shim_texts *words)
+static void examine_group(struct report *report, const struct group *group, const struct shim_texts *words,
+                          const struct target_machine *target)
 {
     // A later process has what a script has exported meanwhile.
     step_into(group->processes.items[group->processes.count - 1]);
@@ -57,20 +58,21 @@ static void examine_group(struct report *report, const struct group *group, cons
                                     process->program));
     }
     workload.refusal = NULL;
-    struct examination examination = {memory, report, &input, own_installation(),
-                                      .engine = start_engine(&workload)};
+    struct examination examination = {
+        memory, report, &input, own_installation(), .engine = start_engine(&workload), .target = *target};
     examination.solutions = solve_jobs(examination.engine);
     if (examination.engine->past_limit)
         fail("its dependencies are past cudashim's limits; name the libraries that use CUDA instead");
     check_input(&examination);
 }
 
-void examine_command(struct report *report, const struct shim_texts *words)
+void examine_command(struct report *report, const struct shim_texts *words,
+                     const struct target_machine *target)
 {
     struct observation observation = watch_command(words, SHIM_ONLY_WATCHES);
     struct groups groups = in_groups(&observation);
     FOR_EACH (const struct group, group, groups)
-        examine_group(report, group, words);
+        examine_group(report, group, words, target);
     step_into(observation.processes.items[observation.processes.count - 1]);
     if (observation.is_cut_short)
         shim_push(

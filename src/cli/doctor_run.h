@@ -1,9 +1,10 @@
 #ifndef CLI_DOCTOR_RUN_H
 #define CLI_DOCTOR_RUN_H
 
-#include "report/report.h"
+#include "report/checks.h"
 
 // `doctor --run`: watches a real start, and explains what its processes met.
-void examine_command(struct report *report, const struct shim_texts *words);
+void examine_command(struct report *report, const struct shim_texts *words,
+                     const struct target_machine *target);
 
 #endif

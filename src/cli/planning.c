@@ -1,8 +1,10 @@
 // The command's use of the engine, with its refusals turned into exits.
 #include "cli/command.h"
 
+#include "engine/gpus/forward.h"
 #include "finder/gpu.h"
 #include "inputs/build_command.h"
+#include "inputs/input.h"
 
 struct engine *start_engine(struct workload *workload)
 {
@@ -57,6 +59,25 @@ const char *warning_of_stand_ins(const struct environment *fix)
                : NULL;
 }
 
+// The driver cannot be changed once a process has it, so here a Python's packages are read before the start.
+static const struct shim_candidate *driver_for(struct engine *engine, const struct solution *solution)
+{
+    const struct workload *workload = engine->workload;
+    const struct prediction *first = solution->after.count ? solution->after.items[0] : NULL;
+    if (!first || !newer_drivers(engine, first).count)
+        return NULL;
+    if (!workload->is_followed || !workload->program)
+        return driver_needed_by(engine, &solution->after);
+    struct workload *whole = KEEP(memory, struct workload, &((struct workload){memory, .will_run = true}));
+    add_command(whole, workload->program, workload->words);
+    if (whole->refusal)
+        return NULL;
+    struct engine *reader = start_engine(whole);
+    struct launches launches = all_launches(whole);
+    struct solution foreseen = solve(reader, &launches, NULL);
+    return driver_needed_by(reader, &foreseen.after);
+}
+
 struct environment fix_for(struct workload *workload, struct shim_texts *build_words)
 {
     if (build_words)
@@ -64,6 +85,9 @@ struct environment fix_for(struct workload *workload, struct shim_texts *build_w
     struct engine *engine = start_engine(workload);
     struct launches launches = all_launches(workload);
     struct solution solution = solve(engine, &launches, NULL);
+    const struct shim_candidate *driver = driver_for(engine, &solution);
+    if (driver)
+        solve_with_newer_driver(engine, &launches, driver->module.path, &solution);
     check_limits(engine);
     warn_of_refusals(&solution);
     struct environment environment = {memory, engine, KEEP(memory, struct solution, &solution),

@@ -256,6 +256,24 @@ static bool obey_for(struct solver *solver, struct prediction *prediction, const
     return demand_file(solver, prediction, lookup, chosen->module.path);
 }
 
+bool demand_newer_driver(struct solver *solver, struct prediction *prediction)
+{
+    struct engine *engine = solver->engine;
+    bool grows = false;
+    for (size_t i = 0;
+         engine->newer_driver && !prediction->launch->is_bystander && i < prediction->openings.count; i++) {
+        FOR_EACH (const struct lookup, lookup, prediction->openings.items[i]->lookups) {
+            struct shim_name name;
+            if (!shim_name_parse(engine->arena, lookup->name, &name) || !is_the_driver(&name) ||
+                (lookup->result && lookup->result->reading == read_object(engine, engine->newer_driver)))
+                continue;
+            want_for(solver, &name)->is_asked_for = true;
+            grows |= demand_file(solver, prediction, lookup, engine->newer_driver);
+        }
+    }
+    return grows;
+}
+
 bool obey_own_path(struct solver *solver, struct prediction *prediction)
 {
     bool grows = false;

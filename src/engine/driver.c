@@ -9,8 +9,7 @@ struct shim_name driver_name(const struct engine *engine)
     return name;
 }
 
-// LD_LIBRARY_PATH or CONDA_PREFIX may well lead into the input.
-static bool came_with_input(struct engine *engine, const struct shim_candidate *driver)
+bool came_with_input(struct engine *engine, const struct shim_candidate *driver)
 {
     const char *path = shim_os_real_path(engine->arena, driver->module.path);
     FOR_EACH (const char, folder, engine->workload->folders)
@@ -36,7 +35,7 @@ const struct probe *try_driver(struct engine *engine, const struct shim_candidat
 {
     const char *identity = identity_of(engine->arena, &driver->module.object.file);
     if (!map_get(&engine->probes, identity)) {
-        struct probe probe = probe_driver(engine->arena, driver->module.path);
+        struct probe probe = probe_driver(engine->arena, driver->module.path, false);
         map_add(engine->arena, &engine->probes, identity, KEEP(engine->arena, struct probe, &probe));
     }
     return map_get(&engine->probes, identity);

@@ -15,6 +15,8 @@ struct shim_candidates find_all(struct engine *engine, const struct shim_request
 // Why this driver, which looks fit, failed in a child process; or NULL.
 const char *driver_failure(struct engine *engine, const struct shim_request *request,
                            const struct shim_candidate *driver);
+// LD_LIBRARY_PATH or CONDA_PREFIX may well lead into the input.
+bool came_with_input(struct engine *engine, const struct shim_candidate *driver);
 
 // False for one that only the program's own run path or surroundings lead to. To try that would be to run the
 // input.

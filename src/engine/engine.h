@@ -33,7 +33,8 @@ struct engine {
     const struct system *system;
     const char *stand_ins; // their directory
     struct loader_settings settings;
-    bool past_limit; // of MOST_MODULES or MOST_MEBIBYTES, so no result is whole
+    const char *newer_driver; // that the plan must give in place of the usual one; may be NULL
+    bool past_limit;          // of MOST_MODULES or MOST_MEBIBYTES, so no result is whole
 
     struct map readings, verdicts, families, drivers, probes, privileged, tied_imports;
 };

@@ -20,6 +20,36 @@ static void *load_driver(struct shim_arena *arena, const char *path, const char 
     return handle;
 }
 
+static void describe_gpus(void *driver, struct probe *probe)
+{
+    enum {
+        GET_DEVICE,
+        GET_NAME,
+        GET_ATTRIBUTE,
+        FUNCTION_COUNT
+    };
+    enum {
+        CAPABILITY_MAJOR = 75,
+        CAPABILITY_MINOR = 76
+    };
+    shim_function functions[FUNCTION_COUNT] = {0};
+    shim_os_look_up(driver, "cuDeviceGet\0cuDeviceGetName\0cuDeviceGetAttribute", FUNCTION_COUNT, functions);
+    int (*get_attribute)(int *, int, int) = (int (*)(int *, int, int))functions[GET_ATTRIBUTE];
+    for (int i = 0; i < probe->devices && i < MOST_GPUS; i++) {
+        struct gpu *gpu = &probe->gpus[i];
+        int device = i;
+        int major = 0;
+        int minor = 0;
+        if (functions[GET_DEVICE])
+            ((int (*)(int *, int))functions[GET_DEVICE])(&device, i);
+        if (functions[GET_NAME])
+            ((int (*)(char *, int, int))functions[GET_NAME])(gpu->name, (int)sizeof gpu->name - 1, device);
+        if (get_attribute && !get_attribute(&major, CAPABILITY_MAJOR, device) &&
+            !get_attribute(&minor, CAPABILITY_MINOR, device))
+            gpu->architecture = 10 * (unsigned)major + (unsigned)minor;
+    }
+}
+
 struct probe probe_in_this_process(struct shim_arena *arena, const char *path)
 {
     enum {
@@ -44,6 +74,7 @@ struct probe probe_in_this_process(struct shim_arena *arena, const char *path)
             ((int (*)(int *))functions[GET_VERSION])(&probe.api_version);
         if (functions[GET_COUNT] && !probe.status)
             ((int (*)(int *))functions[GET_COUNT])(&probe.devices);
+        describe_gpus(driver, &probe);
         if (functions[GET_ERROR_NAME])
             ((int (*)(int, const char **))functions[GET_ERROR_NAME])(probe.status, &text);
     }
@@ -56,6 +87,11 @@ bool probe_failed(const struct probe *probe)
     if (probe->end == PROBE_ANSWERED)
         return probe->status && probe->status != CUDA_NO_DEVICE;
     return probe->end != PROBE_NOT_RUN;
+}
+
+bool probe_found_gpu(const struct probe *probe)
+{
+    return probe->end == PROBE_ANSWERED && !probe->status && probe->devices > 0;
 }
 
 const char *describe_probe(struct shim_arena *arena, const struct probe *probe)

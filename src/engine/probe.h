@@ -19,15 +19,28 @@ enum probe_end {
     PROBE_NOT_RUN
 };
 
+enum {
+    MOST_GPUS = 32 // docs/limits.md states this
+};
+
+struct gpu {
+    char name[64];
+    unsigned architecture; // 90 for compute capability 9.0; 0 if the driver does not tell
+};
+
 struct probe {
     enum probe_end end;
     int status;      // of cuInit
     int api_version; // 12040 for CUDA 12.4
     int devices;
+    struct gpu gpus[MOST_GPUS];
     char text[400]; // the name of the status, or the loader's reason
 };
 
-struct probe probe_driver(struct shim_arena *arena, const char *path);
+#define VISIBLE_DEVICES "CUDA_VISIBLE_DEVICES"
+
+// With `sees_all`, as if VISIBLE_DEVICES were not set.
+struct probe probe_driver(struct shim_arena *arena, const char *path, bool sees_all);
 // The child's part.
 struct probe probe_in_this_process(struct shim_arena *arena, const char *path);
 
@@ -37,6 +50,7 @@ void answer_probe(struct shim_arena *arena, const char *path);
 
 // Having no GPU is not the driver's failure.
 bool probe_failed(const struct probe *probe);
+bool probe_found_gpu(const struct probe *probe);
 const char *describe_probe(struct shim_arena *arena, const struct probe *probe);
 
 #endif

@@ -4,11 +4,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+_Static_assert(sizeof(struct probe) <= PIPE_BUF, "the answer must come in one piece");
 
 static _Noreturn void be_the_child(struct shim_arena *arena, const char *path, int answer)
 {
@@ -33,13 +37,15 @@ static void reap(pid_t child)
         poll(NULL, 0, 1);
 }
 
-struct probe probe_driver(struct shim_arena *arena, const char *path)
+struct probe probe_driver(struct shim_arena *arena, const char *path, bool sees_all)
 {
     struct probe probe = {.end = PROBE_NOT_RUN};
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return probe;
     pid_t child = fork();
+    if (child == 0 && sees_all)
+        unsetenv(VISIBLE_DEVICES);
     if (child == 0)
         be_the_child(arena, path, ends[1]);
     close(ends[1]);

@@ -3,6 +3,7 @@
 
 #include "base/command_line.h"
 #include "base/text.h"
+#include "os/os.h"
 #include "os/wide.h"
 
 void answer_probe(struct shim_arena *arena, const char *path)
@@ -32,18 +33,25 @@ static struct probe await_answer(HANDLE child, HANDLE pipe)
     return answered ? probe : (struct probe){.end = PROBE_CRASHED};
 }
 
-struct probe probe_driver(struct shim_arena *arena, const char *path)
+struct probe probe_driver(struct shim_arena *arena, const char *path, bool sees_all)
 {
     struct probe probe = {.end = PROBE_NOT_RUN};
     STARTUPINFOW start = {.cb = sizeof start, .dwFlags = STARTF_USESTDHANDLES};
     PROCESS_INFORMATION child;
     HANDLE pipe = NULL;
     if (!CreatePipe(&pipe, &start.hStdError, &(SECURITY_ATTRIBUTES){sizeof(SECURITY_ATTRIBUTES), NULL, TRUE},
-                    0))
+                    sizeof probe))
         return probe;
     const char *line = shim_format(arena, "cudashim " PROBE_OPTION " %s", quote_argument(arena, path));
-    if (CreateProcessW(shim_wide_path(arena, shim_module_path(arena, NULL)), shim_widen(arena, line), NULL,
-                       NULL, TRUE, 0, NULL, NULL, &start, &child)) {
+    const char *visible = sees_all ? shim_os_variable(arena, VISIBLE_DEVICES) : NULL;
+    if (visible)
+        SetEnvironmentVariableA(VISIBLE_DEVICES, NULL);
+    bool has_started =
+        CreateProcessW(shim_wide_path(arena, shim_module_path(arena, NULL)), shim_widen(arena, line), NULL,
+                       NULL, TRUE, 0, NULL, NULL, &start, &child);
+    if (visible)
+        SetEnvironmentVariableW(L"" VISIBLE_DEVICES, shim_widen(arena, visible));
+    if (has_started) {
         probe = await_answer(child.hProcess, pipe);
         CloseHandle(child.hThread);
         CloseHandle(child.hProcess);

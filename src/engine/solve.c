@@ -87,7 +87,8 @@ static bool demand_more(struct solver *solver)
         FOR_EACH (struct prediction, prediction, solver->solution.after)
             grows |= demand_cures(solver, prediction, deep);
     for (size_t i = 0; !grows && i < solver->solution.after.count; i++)
-        grows = obey_own_path(solver, solver->solution.after.items[i]);
+        grows = obey_own_path(solver, solver->solution.after.items[i]) ||
+                demand_newer_driver(solver, solver->solution.after.items[i]);
     return grows;
 }
 
@@ -266,6 +267,19 @@ struct solution solve(struct engine *engine, const struct launches *launches, co
     }
     finish(&solver, launches->count);
     return solver.solution;
+}
+
+bool solve_with_newer_driver(struct engine *engine, const struct launches *launches, const char *driver,
+                             struct solution *solution)
+{
+    engine->newer_driver = driver;
+    struct solution with = solve(engine, launches, NULL);
+    engine->newer_driver = NULL;
+    const struct link *link = link_named(&with.plan, shim_driver_file(engine->platform));
+    if (!link || read_object(engine, link->target) != read_object(engine, driver))
+        return false;
+    *solution = with;
+    return true;
 }
 
 struct solutions solve_jobs(struct engine *engine)

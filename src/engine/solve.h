@@ -28,6 +28,9 @@ SHIM_LIST(solutions, const struct solution);
 // The plan is verified: `after` is predicted with it, and find_harm() finds nothing. Past the engine's limits
 // it is empty, since a fix for half a program could do harm. The overlay may be NULL.
 struct solution solve(struct engine *engine, const struct launches *launches, const struct overlay *overlay);
+// Returns false, and leaves the solution alone, if no plan that verifies gives them that driver.
+bool solve_with_newer_driver(struct engine *engine, const struct launches *launches, const char *driver,
+                             struct solution *solution);
 // One for each job of the workload.
 struct solutions solve_jobs(struct engine *engine);
 

@@ -17,6 +17,7 @@ struct solver {
 // With `deep`, also for the needs of files that are at fault themselves, and may yet be replaced.
 bool demand_cures(struct solver *solver, const struct prediction *prediction, bool deep);
 bool obey_own_path(struct solver *solver, struct prediction *prediction);
+bool demand_newer_driver(struct solver *solver, struct prediction *prediction);
 bool demand_file(struct solver *solver, struct prediction *prediction, const struct lookup *lookup,
                  const char *file);
 

@@ -86,6 +86,7 @@ static bool is_wanted(const struct shim_discovery *discovery, enum shim_site sit
     switch (site) {
     case SHIM_DRIVER_LIBRARIES:
         return discovery->for_driver;
+    case SHIM_FORWARD_DRIVERS:
     case SHIM_COMPAT_DRIVER:
         return discovery->for_driver && shim_kernel_module(discovery->machine);
     case SHIM_TOOLKIT_LIBRARIES:

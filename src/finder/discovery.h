@@ -28,7 +28,7 @@ bool shim_is_untrusted(const struct shim_discovery *discovery, const struct shim
 // Each returns true if the visitor ended the search.
 // The directory of a module, then the toolkit, SDK release, site-packages or prefix that it lies in.
 bool shim_discover_near(struct shim_discovery *discovery, const char *directory);
-// Inside a root of a known kind. SHIM_ENVIRONMENT and SHIM_MACHINE take "" for the root.
+// Inside a root of a known kind. Those at which a search starts take "" for the root.
 bool shim_discover(struct shim_discovery *discovery, enum shim_site site, const char *root);
 
 #endif

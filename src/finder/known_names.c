@@ -32,7 +32,7 @@ bool shim_is_nvidias(struct shim_arena *arena, const char *file)
 const char *shim_stand_in_file(struct shim_arena *arena, enum shim_platform platform,
                                const struct shim_name *name)
 {
-    for (const struct shim_stand_in *row = shim_stand_ins; row->version; row++) {
+    for (const struct shim_stand_in *row = shim_stand_ins; name->library && row->version; row++) {
         struct shim_name offered = {.version = row->version};
         // Even under a hashed name, CUPTI 11.7's symbols bear that version.
         bool agrees = shim_is_catalogued(name->library, name->version)

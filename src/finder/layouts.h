@@ -13,6 +13,7 @@ enum shim_site {
     // Where a search starts.
     SHIM_ENVIRONMENT,
     SHIM_MACHINE,
+    SHIM_FORWARD_DRIVERS,
     // Roots, which hold further sites.
     SHIM_SURROUNDINGS, // the directories above this one, as the markers classify them
     SHIM_BESIDE_CODE,
@@ -21,6 +22,7 @@ enum shim_site {
     SHIM_HPC_SDK,
     SHIM_ADD_ON, // one library's own installation, with a folder for each CUDA version
     SHIM_CONDA,
+    SHIM_PREFIX_WITH_DRIVER,
     SHIM_PYTHON_PREFIX,
     SHIM_SITE_PACKAGES,
     // Directories of libraries, by what they may hold.

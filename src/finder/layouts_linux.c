@@ -76,8 +76,14 @@ static const struct shim_layout layouts[] = {
     {SHIM_MACHINE, SHIM_ANY_LIBRARIES, "/usr/lib/%P-linux-gnu", "system"},
     {SHIM_MACHINE, SHIM_ANY_LIBRARIES, "/usr/lib64", "system"},
     {SHIM_MACHINE, SHIM_ANY_LIBRARIES, "/usr/lib", "system"},
-    {SHIM_MACHINE, SHIM_COMPAT_DRIVER, "/usr/local/cuda*/compat", "compat driver"},
-    {SHIM_MACHINE, SHIM_COMPAT_DRIVER, "/usr/local/cuda*/compat/lib", "compat driver"},
+    {SHIM_MACHINE, SHIM_FORWARD_DRIVERS, "/", NULL},
+
+    {SHIM_FORWARD_DRIVERS, SHIM_COMPAT_DRIVER, "/usr/local/cuda*/compat", "compat driver"},
+    {SHIM_FORWARD_DRIVERS, SHIM_COMPAT_DRIVER, "/usr/local/cuda*/compat/lib", "compat driver"},
+    {SHIM_FORWARD_DRIVERS, SHIM_COMPAT_DRIVER, "$CUDA_HOME/compat", "compat driver"},
+    {SHIM_FORWARD_DRIVERS, SHIM_PREFIX_WITH_DRIVER, "$CONDA_PREFIX", NULL},
+    {SHIM_FORWARD_DRIVERS, SHIM_PREFIX_WITH_DRIVER, "$HOME/" SHIM_PRIVATE_INSTALLS "/driver-*", NULL},
+    {SHIM_PREFIX_WITH_DRIVER, SHIM_COMPAT_DRIVER, "cuda-compat", "compat driver"},
 };
 
 static const struct shim_marker markers[] = {

@@ -49,6 +49,8 @@ static void add_named_programs(struct workload *workload, const char *parent, co
 void add_start(struct workload *workload, const char *file, const struct shim_texts *words,
                const struct shim_look *look)
 {
+    workload->program = file;
+    workload->words = words;
     add_command(workload, file, words);
     if (!look->hides_children)
         return;

@@ -80,9 +80,11 @@ struct workload {
     struct shim_texts unknowns;       // sentences on what was not examined
     struct shim_texts recorded;       // the lines of a bundle's record of openings; see opened_record.h
     const char *refusal;              // a sentence, if an input cannot be understood
-    bool is_followed;           // what it starts and opens will be cured then, and need not be predicted
-    bool is_gpu_optional;       // stand-ins may serve code that would take a failure for an answer
-    bool will_run;              // so its own copy of the driver may be tried too
+    bool is_followed;     // what it starts and opens will be cured then, and need not be predicted
+    bool is_gpu_optional; // stand-ins may serve code that would take a failure for an answer
+    bool will_run;        // so its own copy of the driver may be tried too
+    const char *program;  // that will run, as add_start() was told, and its words; may be NULL
+    const struct shim_texts *words;
     struct shim_texts *command; // that will run, for a fix that has to change it; may be NULL
 };
 

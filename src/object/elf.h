@@ -61,7 +61,8 @@ void shim_elf_read_versions(struct shim_file *file, const struct elf_tables *tab
 // out.
 uint64_t shim_elf_versions_needed_of(struct shim_file *file, const struct elf_tables *tables,
                                      const char *library);
-// False if the file is not ELF, or has no such section.
+// False if the file is not ELF, or has no such section. The second also wants it to lie within the file.
+bool shim_elf_lists_section(struct shim_file *file, const char *name, struct elf_section *section);
 bool shim_elf_find_section(struct shim_file *file, const char *name, struct elf_section *section);
 // Whether the content of a note segment holds our mark.
 bool shim_elf_notes_marked(const void *notes, size_t size);

@@ -8,7 +8,7 @@ enum {
     MOST_SECTIONS = 128
 };
 
-bool shim_elf_find_section(struct shim_file *file, const char *name, struct elf_section *section)
+bool shim_elf_lists_section(struct shim_file *file, const char *name, struct elf_section *section)
 {
     struct elf_header header;
     if (!shim_file_spans(file, 0, sizeof header) || !shim_file_read(file, 0, &header, sizeof header) ||
@@ -28,7 +28,12 @@ bool shim_elf_find_section(struct shim_file *file, const char *name, struct elf_
         if (shim_file_spans(file, strings, names[i] + UINT64_C(1)) &&
             shim_equal(shim_file_peek_name(file, strings + names[i]), name))
             return shim_file_read(file, header.sections_offset + i * sizeof *section, section,
-                                  sizeof *section) &&
-                   shim_file_spans(file, section->offset, section->size);
+                                  sizeof *section);
     return false;
+}
+
+bool shim_elf_find_section(struct shim_file *file, const char *name, struct elf_section *section)
+{
+    return shim_elf_lists_section(file, name, section) &&
+           shim_file_spans(file, section->offset, section->size);
 }

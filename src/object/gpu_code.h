@@ -1,4 +1,4 @@
-// The GPU code that nvcc puts into a file: containers of entries, each machine code or PTX for one GPU.
+// The little that the finder asks about a file's GPU code. kernels.h reads all of it.
 #ifndef SHIM_GPU_CODE_H
 #define SHIM_GPU_CODE_H
 

@@ -238,25 +238,41 @@ static bool read_sections(struct pe *pe, uint64_t at, size_t count)
     return !pe->file->defect;
 }
 
+// False if the file is damaged, or for another processor.
+static bool read_headers(struct pe *pe)
+{
+    struct header header;
+    uint32_t offset;
+    shim_file_read(pe->file, POINTER_TO_HEADER, &offset, sizeof offset);
+    if (!shim_file_read(pe->file, offset, &header, sizeof header) || header.signature != SIGNATURE)
+        return shim_file_reject(pe->file, SHIM_UNKNOWN_FORMAT);
+    uint64_t at = (uint64_t)offset + sizeof header;
+    shim_file_read(pe->file, at, &pe->optional,
+                   header.optional_size < sizeof pe->optional ? header.optional_size : sizeof pe->optional);
+    if (header.machine != MACHINE_X86_64 || pe->optional.magic != MAGIC_64)
+        return false;
+    pe->object->platform = SHIM_WINDOWS_X86_64;
+    pe->object->is_library = (header.flags & FLAG_DLL) != 0;
+    pe->object->binds_now = true;
+    return read_sections(pe, at + header.optional_size, header.section_count);
+}
+
+bool shim_pe_find_section(struct shim_file *file, const char *name, uint64_t *offset, uint64_t *size)
+{
+    struct shim_object object = {0};
+    struct pe pe = {.file = file, .object = &object};
+    const struct section *section = read_headers(&pe) ? section_named(&pe, name) : NULL;
+    if (section) {
+        *offset = section->offset;
+        *size = section->memory_size < section->file_size ? section->memory_size : section->file_size;
+    }
+    return section != NULL;
+}
+
 void shim_pe_read(struct shim_file *file, const struct shim_symbol_filter *filter, struct shim_object *object)
 {
     struct pe pe = {file, filter, .object = object};
-    struct header header;
-    uint32_t offset;
-    shim_file_read(file, POINTER_TO_HEADER, &offset, sizeof offset);
-    if (!shim_file_read(file, offset, &header, sizeof header) || header.signature != SIGNATURE) {
-        shim_file_reject(file, SHIM_UNKNOWN_FORMAT);
-        return;
-    }
-    uint64_t at = (uint64_t)offset + sizeof header;
-    shim_file_read(file, at, &pe.optional,
-                   header.optional_size < sizeof pe.optional ? header.optional_size : sizeof pe.optional);
-    if (header.machine != MACHINE_X86_64 || pe.optional.magic != MAGIC_64)
-        return;
-    object->platform = SHIM_WINDOWS_X86_64;
-    object->is_library = (header.flags & FLAG_DLL) != 0;
-    object->binds_now = true;
-    if (!read_sections(&pe, at + header.optional_size, header.section_count))
+    if (!read_headers(&pe))
         return;
     if (directory(&pe, IMPORTS))
         read_imports(&pe, offset_of(&pe, directory(&pe, IMPORTS)));

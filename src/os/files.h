@@ -12,7 +12,8 @@ void lock_directory(struct shim_arena *arena, const char *directory);
 // True also for a link that leads nowhere.
 bool is_taken(struct shim_arena *arena, const char *path);
 bool may_be_started(const char *path);
-// Wrong only by saying yes.
+// Both are wrong only by saying yes.
+bool may_use_device(const char *path);
 bool may_write_in(const char *directory);
 // NULL if it is not a link.
 const char *link_target(struct shim_arena *arena, const char *path);

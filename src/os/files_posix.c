@@ -36,6 +36,11 @@ const char *link_target(struct shim_arena *arena, const char *path)
     return length < 0 ? NULL : shim_copy_part(arena, target, (size_t)length);
 }
 
+bool may_use_device(const char *path)
+{
+    return access(path, R_OK | W_OK) == 0;
+}
+
 bool may_write_in(const char *directory)
 {
     return access(directory, W_OK) == 0;

@@ -33,6 +33,11 @@ const char *link_target(struct shim_arena *arena, const char *path)
                : NULL;
 }
 
+bool may_use_device(const char *path)
+{
+    return path != NULL;
+}
+
 bool may_write_in(const char *directory)
 {
     return directory != NULL;

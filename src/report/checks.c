@@ -31,8 +31,9 @@ void check_input(struct examination *examination)
     if (kind == INPUT_MACHINE)
         check_toolkit(examination);
     if (examination->engine->platform == SHIM_HOST_PLATFORM && kind != INPUT_BUILD_FOLDER &&
-        (kind != INPUT_COMMAND || uses_cuda(examination)))
+        (kind != INPUT_COMMAND || uses_cuda(examination)) && !examination->target.has_named_gpus)
         check_driver(examination);
+    check_gpu_code(examination);
 }
 
 const char *located(struct shim_arena *arena, const struct shim_candidate *candidate)

@@ -7,6 +7,14 @@
 #include "inputs/input.h"
 #include "report/report.h"
 
+// What the kernels are held against: this machine's, or what the user has named in their place.
+struct target_machine {
+    struct report_gpus gpus;
+    unsigned level;      // of the driver, such as 12040; 0 if it is not known
+    bool has_named_gpus; // so this machine's driver is beside the point
+    bool has_named_driver;
+};
+
 struct examination {
     struct shim_arena *arena;
     struct report *report;
@@ -14,6 +22,7 @@ struct examination {
     const struct installation *installation;
     struct engine *engine;
     struct solutions solutions; // one for each job
+    struct target_machine target;
     bool has_bundle;
     bool bundle_verifies;       // `cudashim bundle` would leave nothing uncured
     const char *bundle_refusal; // why it would do nothing at all; may be NULL
@@ -31,7 +40,10 @@ void check_libraries(const struct examination *examination);
 void check_mixtures(const struct examination *examination);
 void check_hidden_copies(const struct examination *examination);
 void check_launchers(const struct examination *examination);
-void check_driver(const struct examination *examination);
+// Completes the examination's target.
+void check_driver(struct examination *examination);
+// The driver's age, and whether the kernels will run.
+void check_gpu_code(const struct examination *examination);
 void check_toolkit(const struct examination *examination);
 void check_libtorch(const struct examination *examination);
 void check_build_folder(struct examination *examination);

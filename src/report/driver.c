@@ -3,9 +3,12 @@
 
 #include "base/text.h"
 #include "engine/driver.h"
+#include "engine/gpus/history.h"
 #include "finder/load.h"
 #include "report/advice.h"
+#include "report/errors.h"
 #include "report/install/install.h"
+#include "report/machine_state.h"
 
 struct driver_check {
     const struct examination *examination;
@@ -29,28 +32,6 @@ static struct finding *add_driver_finding(const struct driver_check *check, enum
     if (check->probe.end != PROBE_NOT_RUN && (check->probe.end != PROBE_ANSWERED || check->probe.status))
         add_evidence(arena, finding, "tried", describe_probe(arena, &check->probe));
     return finding;
-}
-
-static bool report_container(const struct driver_check *check)
-{
-    struct shim_arena *arena = check->examination->arena;
-    static const char *const signs[] = {"/.dockerenv", "/run/.containerenv", "/.singularity.d",
-                                        "/run/secrets/kubernetes.io"};
-    const char *sign = NULL;
-    for (size_t i = 0; i < COUNT(signs); i++)
-        if (shim_exists(arena, signs[i]))
-            sign = signs[i];
-    const char *devices = shim_os_variable(arena, "NVIDIA_VISIBLE_DEVICES");
-    bool expects_gpu = check->kernel || (devices && !shim_match("void|none", devices));
-    if (!sign || !expects_gpu || shim_exists(arena, "/dev/nvidiactl") || shim_exists(arena, "/dev/dxg"))
-        return false;
-    struct finding *finding =
-        add_driver_finding(check, KIND_CONTAINER_WITHOUT_GPU, "this container was started without its GPU",
-                           "docker run --gpus all IMAGE");
-    add_evidence(arena, finding, "sees", shim_format(arena, "%s, and no /dev/nvidiactl", sign));
-    finding->alternative = "podman run --device nvidia.com/gpu=all IMAGE  # or Apptainer's --nv, or a "
-                           "Kubernetes limit of nvidia.com/gpu";
-    return true;
 }
 
 static bool report_mismatch(const struct driver_check *check)
@@ -81,42 +62,56 @@ static bool report_mismatch(const struct driver_check *check)
     return true;
 }
 
+static void report_failure(const struct driver_check *check)
+{
+    struct shim_arena *arena = check->examination->arena;
+    struct finding *finding =
+        add_driver_finding(check, KIND_DRIVER_FAILS, finding_for(arena, KIND_DRIVER_FAILS).headline,
+                           driver_install_command(check->examination, 0));
+    if (check->kernel && !shim_exists(arena, CONTROL_DEVICE)) {
+        add_evidence(arena, finding, "sees", "no " CONTROL_DEVICE);
+        finding->alternative = finding->fix;
+        finding->fix = error_for(KIND_NO_DEVICE_FILES)->fix;
+    }
+}
+
 static void report_no_gpu(const struct driver_check *check)
 {
     struct report *report = check->examination->report;
     struct shim_name driver = driver_name(check->examination->engine);
-    if (report_container(check) || report_mismatch(check))
+    if (check_container(check->examination) || report_mismatch(check) ||
+        check_machine_state(check->examination, check->is_fit ? check->driver : NULL, &check->probe))
         return;
     if (probe_failed(&check->probe))
-        add_driver_finding(check, KIND_DRIVER_FAILS, "the driver is there, and does not start",
-                           driver_install_command(check->examination, 0));
+        report_failure(check);
     else if (check->kernel && !check->is_fit && !has_finding(report, shim_driver_file(SHIM_HOST_PLATFORM)))
         add_driver_finding(check, KIND_NO_DRIVER,
                            "NVIDIA's kernel module is loaded, and there is no usable libcuda.so.1",
                            driver_library_command(check->examination, &driver, 0));
     else if (check->is_fit)
-        add_note(report, "the driver sees no GPU: programs start, and CUDA calls say \"no device\"");
+        add_driver_note(report, "the driver sees no GPU: programs start, and CUDA calls say \"no device\"");
     else
-        add_note(report, "this machine has no NVIDIA driver, so no GPU work. Programs can be built with "
-                         "`cudashim run --build`, "
-                         "and start under `cudashim run`; CUDA calls say \"no device\"");
+        add_driver_note(report,
+                        "this machine has no NVIDIA driver, so no GPU work. Programs can be built with "
+                        "`cudashim run --build`, "
+                        "and start under `cudashim run`; CUDA calls say \"no device\"");
 }
 
-static void check_age(const struct driver_check *check)
+static void describe_driver(const struct driver_check *check, struct target_machine *target)
 {
     struct shim_arena *arena = check->examination->arena;
-    const char *needed_by = NULL;
-    unsigned needed = cuda_major_needed(check->examination, &needed_by);
-    int version = check->probe.api_version;
-    if (version <= 0 || (unsigned)version / 1000 >= needed)
-        return;
-    struct finding *finding = add_driver_finding(
-        check, KIND_DRIVER_TOO_OLD,
-        shim_format(arena, "the driver supports CUDA up to %d.%d, and the program needs CUDA %u",
-                    version / 1000, version % 1000 / 10, needed),
-        driver_install_command(check->examination, needed));
-    finding->needed_by = shown(arena, needed_by);
-    add_evidence(arena, finding, "needs", finding->needed_by);
+    struct report *report = check->examination->report;
+    const struct probe *probe = &check->probe;
+    add_driver_note(report, shim_format(arena, "the driver works: CUDA up to %s, %d GPU(s)",
+                                        level_name(arena, (unsigned)probe->api_version), probe->devices));
+    for (int i = 0; i < probe->devices && i < MOST_GPUS; i++) {
+        struct report_gpu gpu = {shim_copy(arena, probe->gpus[i].name), probe->gpus[i].architecture};
+        shim_push(arena, &target->gpus, KEEP(arena, struct report_gpu, &gpu));
+        if (gpu.architecture)
+            add_driver_note(report, shim_format(arena, "GPU %d is %s, of compute capability %u.%u (sm_%u)", i,
+                                                gpu.name, gpu.architecture / 10, gpu.architecture % 10,
+                                                gpu.architecture));
+    }
 }
 
 // Linkers and Triton want libcuda.so. Most programs do not, so for them it is no problem.
@@ -174,7 +169,7 @@ static void check_own_stubs(const struct driver_check *check, const struct job *
     add_evidence(arena, finding, "fits", located(arena, check->driver));
 }
 
-void check_driver(const struct examination *examination)
+void check_driver(struct examination *examination)
 {
     struct shim_arena *arena = examination->arena;
     struct engine *engine = examination->engine;
@@ -196,12 +191,12 @@ void check_driver(const struct examination *examination)
         FOR_EACH (const struct solution, solution, examination->solutions)
             check_own_stubs(&check, engine->workload->jobs.items[solution_at], solution->before.items[0]);
         check_link_name(&check);
-        check_age(&check);
     }
-    int version = check.probe.api_version;
+    examination->report->has_driver |= check.driver != NULL;
+    if (!examination->target.has_named_driver && check.probe.api_version > 0)
+        examination->target.level = (unsigned)check.probe.api_version;
     if (check.probe.end == PROBE_ANSWERED && !check.probe.status)
-        add_note(examination->report, shim_format(arena, "the driver works: CUDA up to %d.%d, %d GPU(s)",
-                                                  version / 1000, version % 1000 / 10, check.probe.devices));
+        describe_driver(&check, &examination->target);
     else
         report_no_gpu(&check);
 }

@@ -79,6 +79,30 @@ static void write_texts(struct document *json, const char *name, const struct sh
     add(json, "\n  ]");
 }
 
+static void write_gpus(struct document *json, const struct report *report)
+{
+    add(json, ",\n  \"gpus\": [");
+    FOR_EACH (const struct report_gpu, gpu, report->gpus) {
+        write_field(json, gpu_at ? ",\n    {" : "\n    {", "name", gpu->name);
+        write_field(json, ", ", "architecture",
+                    gpu->architecture ? shim_format(json->arena, "sm_%u", gpu->architecture) : "");
+        add(json, "}");
+    }
+    add(json, "\n  ],\n  \"gpu_code\": [");
+    FOR_EACH (const struct report_gpu_code, file, report->gpu_code) {
+        write_field(json, file_at ? ",\n    {" : "\n    {", "path", file->path);
+        add(json, ", \"architectures\": [");
+        FOR_EACH (const char, name, file->architectures) {
+            add(json, name_at ? ", " : "");
+            write_text(json, name);
+        }
+        write_field(json, "], ", "ptx_version", file->ptx_version);
+        write_field(json, ", ", "verdict", file->verdict);
+        add(json, "}");
+    }
+    add(json, "\n  ]");
+}
+
 const char *report_as_json(const struct report *report)
 {
     struct shim_arena *arena = report->arena;
@@ -110,6 +134,7 @@ const char *report_as_json(const struct report *report)
         add(&json, "}");
     }
     add(&json, "\n  ]");
+    write_gpus(&json, report);
     // A script that reads only the notes must still learn what was left out.
     struct shim_texts notes = {0};
     shim_push_all(arena, &notes, &report->notes);

@@ -22,6 +22,17 @@
     KIND(KIND_DRIVER_FAILS, "driver-fails")                                                                  \
     KIND(KIND_NO_LINK_NAME, "no-link-name")                                                                  \
     KIND(KIND_CONTAINER_WITHOUT_GPU, "container-without-gpu")                                                \
+    KIND(KIND_HIDDEN_GPUS, "hidden-gpus")                                                                    \
+    KIND(KIND_NO_KERNEL_MODULE, "no-kernel-module")                                                          \
+    KIND(KIND_NOUVEAU, "nouveau")                                                                            \
+    KIND(KIND_NO_DEVICE_FILES, "no-device-files")                                                            \
+    KIND(KIND_NO_UVM, "no-uvm")                                                                              \
+    KIND(KIND_DEVICE_DENIED, "device-denied")                                                                \
+    KIND(KIND_NO_FABRIC_MANAGER, "no-fabric-manager")                                                        \
+    KIND(KIND_NO_KERNEL_IMAGE, "no-kernel-image")                                                            \
+    KIND(KIND_PTX_TOO_NEW, "ptx-too-new")                                                                    \
+    KIND(KIND_GPU_DROPPED, "gpu-dropped")                                                                    \
+    KIND(KIND_GPU_CODE_UNKNOWN, "gpu-code-unknown")                                                          \
     KIND(KIND_BUILD_NEEDS_NVTOOLSEXT, "build-needs-nvtoolsext")                                              \
     KIND(KIND_NO_DRIVER_TO_LINK, "no-driver-to-link")                                                        \
     KIND(KIND_32_BIT_BUILD, "32-bit-build")                                                                  \

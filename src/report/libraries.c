@@ -143,7 +143,16 @@ static void report_cause(const struct examination *examination, const struct cau
     const struct fault *fault = problem->fault;
     bool runs_elsewhere =
         examination->engine->platform != SHIM_HOST_PLATFORM || examination->input->kind == INPUT_BUILD_FOLDER;
-    if (comes_with_driver(&fault->name) && !fault->gets && runs_elsewhere) {
+    bool is_named = examination->target.has_named_gpus;
+    if (is_named && is_hollow(fault) && !fault->lookup->link) {
+        FOR_EACH (const struct problem, each, cause->libraries)
+            shim_push_new(arena, &examination->report->unknowns,
+                          shim_format(arena,
+                                      "%s is a stand-in, so the kernels of the real one were not checked",
+                                      each->fault->name.file));
+        return;
+    }
+    if (comes_with_driver(&fault->name) && (is_named || (!fault->gets && runs_elsewhere))) {
         add_note(examination->report,
                  shim_format(
                      arena,

@@ -63,6 +63,12 @@ void add_note(struct report *report, const char *text)
     shim_push_new(report->arena, &report->notes, text);
 }
 
+void add_driver_note(struct report *report, const char *text)
+{
+    add_note(report, text);
+    shim_push_new(report->arena, &report->driver_notes, text);
+}
+
 bool has_finding(const struct report *report, const char *library)
 {
     FOR_EACH (const struct finding, finding, report->problems)

@@ -42,14 +42,33 @@ struct examined {
 };
 SHIM_LIST(examined_inputs, const struct examined);
 
+struct report_gpu {
+    const char *name; // "" for one that the user has named
+    unsigned architecture;
+};
+SHIM_LIST(report_gpus, const struct report_gpu);
+
+struct report_gpu_code {
+    const char *path;
+    struct shim_texts architectures;
+    const char *ptx_version; // the newest; "" if there is no PTX
+    const char *verdict;     // runs, jit, cannot, unknown or unchecked
+    const char *words;       // the same for people; NULL if it is not worth a line
+};
+SHIM_LIST(report_gpu_files, const struct report_gpu_code);
+
 struct report {
     struct shim_arena *arena;
     struct examined_inputs examined;
     struct report_libraries libraries;
     struct findings problems;
-    struct shim_texts notes;    // about what is ordinary, or only a risk
-    struct shim_texts unknowns; // what could not be known
-    bool has_cuda;              // some of what was examined has to do with CUDA
+    struct shim_texts notes;        // about what is ordinary, or only a risk
+    struct shim_texts unknowns;     // what could not be known
+    struct shim_texts driver_notes; // those of the notes that describe the driver and the GPUs
+    struct report_gpus gpus;
+    struct report_gpu_files gpu_code;
+    bool has_driver;
+    bool has_cuda; // some of what was examined has to do with CUDA
     struct map listed;
     const struct system *system; // that the findings now being added are for
 };
@@ -66,6 +85,7 @@ void list_library(struct report *report, struct report_library library);
 struct finding *add_finding(struct report *report, struct finding finding);
 void add_evidence(struct shim_arena *arena, struct finding *finding, const char *label, const char *text);
 void add_note(struct report *report, const char *text);
+void add_driver_note(struct report *report, const char *text);
 bool has_finding(const struct report *report, const char *library);
 
 // A path as the user would write it.
@@ -76,6 +96,8 @@ struct evidence_list rows_for_fix(struct shim_arena *arena, const struct finding
                                   const char *line);
 
 const char *report_as_text(const struct report *report, bool in_colour);
+// The notes, the problems as causes, and what else may be.
+const char *causes_as_text(const struct report *report, const struct findings *maybes, bool in_colour);
 const char *report_as_json(const struct report *report);
 
 #endif

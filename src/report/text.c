@@ -31,6 +31,30 @@ static void write_fix(struct page *page, const struct finding *finding, const ch
         write_row(page, row_at ? DIM : GREEN, row->label, row->text, !row_at);
 }
 
+static void write_findings(struct page *page, const char *colour, const char *label,
+                           const struct findings *findings)
+{
+    FOR_EACH (const struct finding, finding, *findings) {
+        shim_push(page->arena, &page->lines, "\n");
+        write_row(page, colour, label, finding->headline, false);
+        FOR_EACH (const struct evidence, evidence, finding->evidence)
+            write_row(page, DIM, evidence->label, evidence->text, false);
+        write_fix(page, finding, "fix", finding->fix);
+        write_fix(page, finding, "or", finding->alternative);
+        write_fix(page, finding, "or", finding->stopgap);
+    }
+}
+
+const char *causes_as_text(const struct report *report, const struct findings *maybes, bool in_colour)
+{
+    struct page page = {report->arena, .in_colour = in_colour};
+    FOR_EACH (const char, note, report->notes)
+        write_row(&page, DIM, "here", note, false);
+    write_findings(&page, RED, "cause", &report->problems);
+    write_findings(&page, PLAIN, "maybe", maybes);
+    return shim_join(page.arena, &page.lines, "");
+}
+
 static void add_count(struct shim_arena *arena, struct shim_texts *counts, size_t count, const char *one,
                       const char *many)
 {
@@ -61,19 +85,17 @@ const char *report_as_text(const struct report *report, bool in_colour)
                   shim_format(arena, "%-20s %s  (%s%s)", library->name, library->path, library->origin,
                               library->reachable ? "" : "; off the loader's path"),
                   false);
+    FOR_EACH (const struct report_gpu_code, file, report->gpu_code)
+        if (file->words)
+            write_row(&page, DIM, "kernels",
+                      shim_format(arena, "%s  (%s): %s", file->path,
+                                  shim_join(arena, &file->architectures, " "), file->words),
+                      false);
     FOR_EACH (const char, note, report->notes)
         write_row(&page, PLAIN, "note", note, false);
     FOR_EACH (const char, unknown, report->unknowns)
         write_row(&page, PLAIN, "unknown", unknown, false);
-    FOR_EACH (const struct finding, finding, report->problems) {
-        shim_push(arena, &page.lines, "\n");
-        write_row(&page, RED, "problem", finding->headline, false);
-        FOR_EACH (const struct evidence, evidence, finding->evidence)
-            write_row(&page, DIM, evidence->label, evidence->text, false);
-        write_fix(&page, finding, "fix", finding->fix);
-        write_fix(&page, finding, "or", finding->alternative);
-        write_fix(&page, finding, "or", finding->stopgap);
-    }
+    write_findings(&page, RED, "problem", &report->problems);
     if (verdict_of(report) == VERDICT_HEALTHY)
         write_row(&page, GREEN, "healthy", "no problems found in what was checked", false);
     else if (verdict_of(report) == VERDICT_NO_CUDA)

@@ -171,3 +171,8 @@ Test(libraries, traits_and_parts_come_from_the_record)
     struct shim_texts parts = shim_split(arena, parsed("libcudnn.so.9").library->parts, " ");
     cr_expect(shim_listed(&parts, "cudnn_heuristic") && shim_listed(&parts, "cudnn_adv_train"));
 }
+
+Test(libraries, a_name_that_is_not_nvidias_has_no_stand_in)
+{
+    cr_expect_null(shim_stand_in_file(arena, SHIM_LINUX_X86_64, &(struct shim_name){.file = "libz.so.1"}));
+}

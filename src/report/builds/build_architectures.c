@@ -2,15 +2,10 @@
 #include "report/builds/build.h"
 
 #include "base/text.h"
+#include "engine/gpus/history.h"
 
 #define OWN_SETTING "CMAKE_CUDA_ARCHITECTURES"
 #define TORCH_SETTING "TORCH_CUDA_ARCH_LIST"
-
-// Newest first. For where nvcc has not been asked: doctor runs nothing of its input.
-static const struct {
-    unsigned cuda_major;
-    unsigned oldest;
-} supported[] = {{13, 75}, {12, 50}, {11, 35}, {9, 30}};
 
 static const char *const settings[] = {TORCH_SETTING, OWN_SETTING, "CMAKE_CUDA_FLAGS", "CUDA_NVCC_FLAGS"};
 
@@ -20,10 +15,8 @@ static unsigned oldest_supported(const struct build *build)
     for (unsigned number = 0; number < ARCHITECTURE_LIMIT; number++)
         if (build->nvcc_supports.named[number])
             return number;
-    for (size_t i = 0; build->toolkit.version && i < COUNT(supported); i++)
-        if (shim_leading_number(build->toolkit.version) >= supported[i].cuda_major)
-            return supported[i].oldest;
-    return 0;
+    // nvcc has not been asked: doctor runs nothing of its input.
+    return build->toolkit.version ? oldest_architecture_for(shim_leading_number(build->toolkit.version)) : 0;
 }
 
 struct support {

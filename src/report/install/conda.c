@@ -1,6 +1,8 @@
 // conda, mamba, micromamba and pixi.
 #include "report/install/ways.h"
 
+#include "engine/gpus/history.h"
+#include "finder/layouts.h"
 #include "inputs/conda.h"
 #include "inputs/python.h"
 #include "os/paths.h"
@@ -109,4 +111,19 @@ const char *into_private_conda(const struct order *order)
         return NULL;
     return shim_format(arena, "%s create -p %s -c conda-forge %s  # no root; then use cudashim run", client,
                        directory, packages_with_release(order));
+}
+
+const char *forward_driver_command(struct shim_arena *arena, unsigned level)
+{
+    const char *home = shim_os_variable(arena, "HOME");
+    const char *client = client_here(arena);
+    const char *release = level_name(arena, level);
+    if (!home || !shim_os_is_absolute(home))
+        return NULL;
+    return shim_format(
+        arena,
+        "%s create -p %s -c conda-forge 'cuda-compat>=%s'  # no root, for data-centre GPUs only; then use "
+        "cudashim run",
+        client ? client : clients[0].name,
+        pasted(arena, shim_format(arena, "%s/" SHIM_PRIVATE_INSTALLS "/driver-%s", home, release)), release);
 }

@@ -8,6 +8,9 @@
 struct shim_texts install_commands(const struct examination *examination, const struct faults *faults);
 // Installs a driver which supports the CUDA major version, or the newest for 0.
 const char *driver_install_command(const struct examination *examination, unsigned cuda_major);
+const char *driver_upgrade_command(const struct examination *examination, unsigned first);
+// Installs a forward-compatibility driver for that level of CUDA where `cudashim run` finds it; or NULL.
+const char *forward_driver_command(struct shim_arena *arena, unsigned level);
 // Installs one of the driver's libraries for the kernel module that is loaded; with none, the whole driver.
 const char *driver_library_command(const struct examination *examination, const struct shim_name *name,
                                    unsigned cuda_major);

@@ -105,8 +105,12 @@ const char *driver_library_command(const struct examination *examination, const 
 
 const char *driver_install_command(const struct examination *examination, unsigned cuda_major)
 {
+    return driver_upgrade_command(examination, shim_release_numbered(cuda_major)->first_driver);
+}
+
+const char *driver_upgrade_command(const struct examination *examination, unsigned first)
+{
     struct shim_arena *arena = examination->arena;
-    unsigned first = shim_release_numbered(cuda_major)->first_driver;
     if (shim_is_dll(shim_driver_file(examination->engine->platform)))
         return shim_format(arena, "# install NVIDIA's driver for your GPU, version %u or later", first);
     if (shim_on_wsl(&examination->engine->machine))

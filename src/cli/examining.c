@@ -1,0 +1,74 @@
+#include "cli/examining.h"
+
+#include "apply/bundle/bundle.h"
+#include "cli/command.h"
+#include "cli/host.h"
+#include "inputs/machine.h"
+#include "os/files.h"
+
+static bool needs_a_fix(const struct solutions *solutions)
+{
+    FOR_EACH (const struct solution, solution, *solutions)
+        FOR_EACH (const struct problem, problem, solution->problems)
+            if (is_serious(problem))
+                return true;
+    return false;
+}
+
+// `cudashim bundle` is offered only if it would verify.
+static void try_bundle(struct examination *examination)
+{
+    if (!examination->input->root)
+        return;
+    struct bundle bundle = open_bundle(memory, examination->input);
+    examination->has_bundle = bundle.earlier.records.count > 0;
+    const struct launcher *launcher = NULL;
+    FOR_EACH (const struct job, job, examination->engine->workload->jobs)
+        launcher = launcher ? launcher : job->launches.items[0]->launcher;
+    if (bundle.refusal || (!launcher && !needs_a_fix(&examination->solutions)))
+        return;
+    plan_bundle(&bundle, examination->engine, examination->input, own_installation(),
+                &examination->solutions);
+    if (!bundle.refusal && !may_write_in(bundle.root))
+        bundle.refusal = shim_format(memory, "you may not write to '%s'", bundle.root);
+    // A file of the earlier bundle may have been changed, and then it is not replaced.
+    if (!bundle.refusal && examination->has_bundle && needs_a_fix(&examination->solutions)) {
+        struct deeds deeds = write_bundle(&bundle, true);
+        bundle.refusal = deeds.failures.count ? deeds.failures.items[0] : NULL;
+    }
+    examination->bundle_refusal = bundle.refusal;
+    examination->bundle_verifies = !bundle.refusal && !bundle.uncured.count;
+}
+
+void examine_path(struct report *report, const char *path, const struct target_machine *target)
+{
+    struct workload workload = {.arena = memory};
+    struct input input = {.kind = INPUT_MACHINE};
+    if (path)
+        input = add_path(&workload, path);
+    else
+        add_machine(&workload);
+    struct examination examination = {
+        memory, report, &input, own_installation(), .engine = start_engine(&workload), .target = *target};
+    if (input.kind != INPUT_BUILD_FOLDER || input.has_code) {
+        examination.solutions = solve_jobs(examination.engine);
+        check_limits(examination.engine);
+        try_bundle(&examination);
+    }
+    check_input(&examination);
+    fail_if(examination.refusal);
+}
+
+void examine_machine(struct report *report, const struct target_machine *target)
+{
+    examine_path(report, NULL, target);
+    const char *active = active_environment(memory);
+    if (active)
+        examine_path(report, active, target);
+}
+
+bool wants_colour(void)
+{
+    return host_has_terminal() && !shim_os_variable(memory, "NO_COLOR") &&
+           !shim_equal(shim_os_variable(memory, "TERM"), "dumb");
+}

@@ -1,0 +1,166 @@
+#include "engine/gpus/fitness.h"
+
+#include "base/text.h"
+#include "engine/gpus/history.h"
+#include "inputs/openings.h"
+
+// The runtime that nvcc links into a file is that of the toolkit which compiled its newest code.
+static unsigned major_by_code(const struct kernels *kernels)
+{
+    unsigned level = kernels->has_cuda_13_format ? level_of(13, 0) : 0;
+    FOR_EACH (const struct gpu_part, part, kernels->parts) {
+        FOR_EACH (const struct gpu_target, target, part->targets) {
+            const struct gpu_generation *generation = generation_of(target->architecture);
+            unsigned least = target->ptx_version ? level_of_ptx(target->ptx_version)
+                             : generation        ? generation->first_level
+                                                 : 0;
+            level = least > level ? least : level;
+        }
+    }
+    return major_of(level);
+}
+
+static struct gpu_file read_file(struct shim_arena *arena, const struct loaded *object)
+{
+    struct gpu_file file = {object, .kernels = read_kernels(arena, object->lookup->file)};
+    if (!file.kernels.parts.count && !file.kernels.obstacle &&
+        shim_listed(&object->reading->object.imports, "__cudaRegisterFatBinary"))
+        file.kernels.obstacle = "it registers some, and has no section for it";
+    for (uint32_t majors = object->reading->cuda_majors; majors >>= 1;)
+        file.cuda_major++;
+    file.cuda_major = file.cuda_major ? file.cuda_major : major_by_code(&file.kernels);
+    return file;
+}
+
+struct gpu_files gpu_files_in(struct engine *engine, const struct predictions *predictions)
+{
+    struct shim_arena *arena = engine->arena;
+    struct gpu_files files = {0};
+    struct map met = {0};
+    FOR_EACH (const struct prediction, prediction, *predictions) {
+        for (size_t i = 0; !prediction->launch->is_bystander && i < prediction->openings.count; i++) {
+            const struct opening *opening = prediction->openings.items[i];
+            FOR_EACH (const struct loaded, object, opening->objects) {
+                if (object->is_drivers || object->module.object.is_stand_in || opening->is_speculative ||
+                    !object->lookup->file)
+                    continue;
+                struct gpu_file *file = map_get(&met, object->reading->identity);
+                if (!file) {
+                    file = NEW(arena, struct gpu_file);
+                    *file = read_file(arena, object);
+                    map_add(arena, &met, object->reading->identity, file);
+                    if (file->kernels.parts.count || file->kernels.obstacle)
+                        shim_push(arena, &files, file);
+                }
+                file->is_required |= !opening->is_optional;
+            }
+        }
+    }
+    return files;
+}
+
+static bool is_tegra(unsigned architecture)
+{
+    return generation_of(architecture) && generation_of(architecture)->is_tegra;
+}
+
+static bool suits(const struct gpu_target *target, unsigned architecture)
+{
+    if (target->architecture == architecture || target->suffix == 'a' || target->architecture > architecture)
+        return target->architecture == architecture;
+    if (target->ptx_version && !target->suffix)
+        return true;
+    return target->architecture / 10 == architecture / 10 && !is_tegra(target->architecture) &&
+           !is_tegra(architecture);
+}
+
+static struct fitness fitness_of_part(const struct gpu_part *part, unsigned architecture, unsigned level)
+{
+    const struct gpu_target *ptx = NULL;
+    FOR_EACH (const struct gpu_target, target, part->targets) {
+        if (suits(target, architecture) && !target->ptx_version)
+            return (struct fitness){.fate = FATE_RUNS};
+        if (suits(target, architecture) && (!ptx || target->architecture > ptx->architecture))
+            ptx = target;
+    }
+    unsigned needed = ptx ? level_of_ptx(ptx->ptx_version) : 0;
+    enum fate fate = ptx && (!level || needed <= level) ? FATE_COMPILED_FIRST
+                     : part->has_unknown                ? FATE_UNKNOWN
+                     : ptx                              ? FATE_PTX_TOO_NEW
+                                                        : FATE_NO_IMAGE;
+    return (struct fitness){fate, .level = needed};
+}
+
+static bool is_for_several_generations(const struct gpu_part *part)
+{
+    FOR_EACH (const struct gpu_target, target, part->targets)
+        if (target->architecture / 10 != part->targets.items[0]->architecture / 10)
+            return true;
+    return false;
+}
+
+static bool is_for_particular_gpus(const struct gpu_part *part)
+{
+    FOR_EACH (const struct gpu_target, target, part->targets)
+        if (!target->suffix)
+            return false;
+    return true;
+}
+
+// A library may keep kernels for one GPU or another, and choose as it runs; NVIDIA's own all do. But where
+// most of a file was built for a range of GPUs that leaves this one out, the few parts that run do not help.
+static struct fitness fitness_of_kernels(const struct gpu_file *file, unsigned architecture, unsigned level)
+{
+    size_t counts[FATE_RUNTIME_TOO_NEW] = {0};
+    size_t left_out = 0;
+    size_t for_others = 0;
+    unsigned needed = 0;
+    FOR_EACH (const struct gpu_part, part, file->kernels.parts) {
+        if (part->is_empty)
+            continue;
+        struct fitness fitness = fitness_of_part(part, architecture, level);
+        counts[fitness.fate] += part->count;
+        needed = fitness.level > needed ? fitness.level : needed;
+        if (fitness.fate == FATE_PTX_TOO_NEW ||
+            (fitness.fate == FATE_NO_IMAGE && is_for_several_generations(part)))
+            left_out += part->count;
+        if (fitness.fate > FATE_COMPILED_FIRST && !is_for_particular_gpus(part))
+            for_others += part->count;
+    }
+    size_t running = counts[FATE_RUNS] + counts[FATE_COMPILED_FIRST];
+    bool is_nvidias = file->object->name.library != NULL;
+    if (running && (is_nvidias || left_out <= running))
+        return (struct fitness){counts[FATE_COMPILED_FIRST] > counts[FATE_RUNS] ? FATE_COMPILED_FIRST
+                                                                                : FATE_RUNS,
+                                needed, .is_in_doubt = !is_nvidias && for_others >= running};
+    for (enum fate fate = FATE_UNKNOWN; fate <= FATE_NO_IMAGE; fate++)
+        if (counts[fate])
+            return (struct fitness){fate, .level = needed};
+    return (struct fitness){.fate = FATE_HAS_NO_KERNELS};
+}
+
+// Machine code alone does not tell CUDA 12 from 11, but the runtime's own texts do.
+static unsigned runtime_major(struct shim_arena *arena, const struct gpu_file *file, unsigned level)
+{
+    enum {
+        LATER = 12
+    };
+    bool may_be_later =
+        file->cuda_major < LATER && major_of(level) < LATER && !file->object->reading->cuda_majors;
+    return may_be_later && shim_file_mentions(arena, file->object->lookup->file, "cudaGetDeviceProperties_v2",
+                                              LARGEST_SEARCHED_PROGRAM)
+               ? LATER
+               : file->cuda_major;
+}
+
+struct fitness fitness_of(struct shim_arena *arena, const struct gpu_file *file, unsigned architecture,
+                          unsigned level)
+{
+    unsigned major = level ? runtime_major(arena, file, level) : 0;
+    if (major > major_of(level))
+        return (struct fitness){FATE_RUNTIME_TOO_NEW, .level = level_of(major, 0)};
+    if (file->kernels.obstacle)
+        return (struct fitness){.fate = FATE_UNKNOWN};
+    return architecture ? fitness_of_kernels(file, architecture, level)
+                        : (struct fitness){.fate = FATE_HAS_NO_KERNELS};
+}

@@ -1,0 +1,119 @@
+#include "engine/gpus/forward.h"
+
+#include "base/text.h"
+#include "engine/diagnose.h"
+#include "engine/driver.h"
+#include "engine/gpus/fitness.h"
+#include "engine/gpus/history.h"
+#include "finder/discovery.h"
+
+struct survey {
+    struct engine *engine;
+    struct shim_request request;
+    struct shim_candidates drivers;
+};
+
+static bool take_if_newer(const struct shim_place *place, void *context)
+{
+    struct survey *survey = context;
+    struct engine *engine = survey->engine;
+    const char *path = shim_path(engine->arena, place->directory, survey->request.name.file);
+    // Most are older, as in any container image, and their names tell.
+    const char *version =
+        shim_last_version(engine->arena, shim_base_name(shim_os_real_path(engine->arena, path)));
+    if (place->is_untrusted || shim_compare_versions(version, shim_kernel_module(&engine->machine)) <= 0)
+        return false;
+    struct shim_candidate *driver = shim_judge(&engine->machine, &survey->request, path, place->origin);
+    if (driver && driver->verdict == SHIM_FIT)
+        shim_push(engine->arena, &survey->drivers, driver);
+    return false;
+}
+
+static struct shim_request driver_request(struct engine *engine, const struct prediction *prediction)
+{
+    struct shim_name name = driver_name(engine);
+    return request_in(prediction, NULL, &name);
+}
+
+static const char *usual_version(struct engine *engine, const struct prediction *prediction)
+{
+    struct shim_request request = driver_request(engine, prediction);
+    const struct shim_candidate *usual = find_real(engine, &request).chosen;
+    return !usual ? NULL : *usual->version ? usual->version : shim_kernel_module(&engine->machine);
+}
+
+struct shim_candidates newer_drivers(struct engine *engine, const struct prediction *prediction)
+{
+    struct shim_candidates newer = {0};
+    if (engine->platform != SHIM_HOST_PLATFORM || !shim_kernel_module(&engine->machine))
+        return newer;
+    struct survey survey = {engine, .request = driver_request(engine, prediction)};
+    struct shim_discovery discovery = {&engine->machine, engine->platform, .for_driver = true, take_if_newer,
+                                       .context = &survey};
+    if (prediction->program)
+        shim_discover(&discovery, SHIM_PREFIX_WITH_DRIVER,
+                      shim_directory_of(engine->arena,
+                                        shim_directory_of(engine->arena, prediction->program->home->path)));
+    shim_discover(&discovery, SHIM_FORWARD_DRIVERS, "");
+    const char *usual = survey.drivers.count ? usual_version(engine, prediction) : NULL;
+    FOR_EACH (struct shim_candidate, driver, survey.drivers)
+        if (usual && shim_compare_versions(driver->version, usual) > 0)
+            shim_push(engine->arena, &newer, driver);
+    return newer;
+}
+
+struct need_for_driver {
+    struct shim_arena *arena;
+    struct gpu_files files;
+    unsigned cuda_major; // that the processes depend on
+    unsigned level;      // of the usual driver
+};
+
+static bool may_need_more(const struct need_for_driver *need)
+{
+    FOR_EACH (const struct gpu_file, file, need->files) {
+        if (fitness_of(need->arena, file, 0, need->level).fate == FATE_RUNTIME_TOO_NEW)
+            return true;
+        FOR_EACH (const struct gpu_part, part, file->kernels.parts)
+            FOR_EACH (const struct gpu_target, target, part->targets)
+                if (target->ptx_version && level_of_ptx(target->ptx_version) > need->level)
+                    return true;
+    }
+    return need->cuda_major > major_of(need->level);
+}
+
+static bool is_cured_by(const struct need_for_driver *need, const struct probe *probe)
+{
+    unsigned level = (unsigned)probe->api_version;
+    if (need->cuda_major > major_of(need->level))
+        return need->cuda_major <= major_of(level);
+    FOR_EACH (const struct gpu_file, file, need->files)
+        if (fitness_of(need->arena, file, probe->gpus[0].architecture, need->level).fate > FATE_UNKNOWN &&
+            fitness_of(need->arena, file, probe->gpus[0].architecture, level).fate < FATE_UNKNOWN)
+            return true;
+    return false;
+}
+
+const struct shim_candidate *driver_needed_by(struct engine *engine, const struct predictions *predictions)
+{
+    struct shim_candidates drivers =
+        predictions->count ? newer_drivers(engine, predictions->items[0]) : (struct shim_candidates){0};
+    if (!drivers.count)
+        return NULL;
+    struct need_for_driver need = {
+        engine->arena, gpu_files_in(engine, predictions),
+        .level = level_of_driver(shim_leading_number(usual_version(engine, predictions->items[0])))};
+    FOR_EACH (const struct prediction, prediction, *predictions)
+        if (!prediction->launch->is_bystander && majors_in(prediction).newest > need.cuda_major)
+            need.cuda_major = majors_in(prediction).newest;
+    if (!need.level || !may_need_more(&need))
+        return NULL;
+    FOR_EACH (const struct shim_candidate, driver, drivers) {
+        if (!engine->workload->will_run && came_with_input(engine, driver))
+            continue;
+        const struct probe *probe = try_driver(engine, driver);
+        if (probe_found_gpu(probe) && is_cured_by(&need, probe))
+            return driver;
+    }
+    return NULL;
+}

@@ -1,0 +1,86 @@
+#include "engine/gpus/history.h"
+
+#include "base/text.h"
+
+enum {
+    PTX_MAJOR = 100
+};
+
+// Oldest first, with the first driver and the PTX version.
+static const struct release {
+    unsigned level, driver, ptx;
+} releases[] = {
+    {9000, 384, 600},  {9010, 390, 601},  {9020, 396, 602},  {10000, 410, 603}, {10010, 418, 604},
+    {10020, 440, 605}, {11000, 450, 700}, {11010, 455, 701}, {11020, 460, 702}, {11030, 465, 703},
+    {11040, 470, 704}, {11050, 495, 705}, {11060, 510, 706}, {11070, 515, 707}, {11080, 520, 708},
+    {12000, 525, 800}, {12010, 530, 801}, {12020, 535, 802}, {12030, 545, 803}, {12040, 550, 804},
+    {12050, 555, 805}, {12060, 560, 805}, {12070, 565, 806}, {12080, 570, 807}, {12090, 575, 808},
+    {13000, 580, 900}, {13010, 590, 901}, {13020, 595, 902},
+};
+
+static const struct gpu_generation generations[] = {
+    {20, 3000, 8, false},  {21, 3020, 8, false},   {30, 4020, 10, false},  {32, 6000, 10, true},
+    {35, 5000, 11, false}, {37, 6050, 11, false},  {50, 6000, 12, false},  {52, 6050, 12, false},
+    {53, 7000, 12, true},  {60, 8000, 12, false},  {61, 8000, 12, false},  {62, 8000, 12, true},
+    {70, 9000, 12, false}, {72, 9010, 12, true},   {75, 10000, 0, false},  {80, 11000, 0, false},
+    {86, 11010, 0, false}, {87, 11040, 0, true},   {88, 13000, 0, true},   {89, 11080, 0, false},
+    {90, 11080, 0, false}, {100, 12080, 0, false}, {101, 12080, 12, true}, {103, 12090, 0, false},
+    {110, 13000, 0, true}, {120, 12080, 0, false}, {121, 12090, 0, false},
+};
+
+const char *level_name(struct shim_arena *arena, unsigned level)
+{
+    return shim_format(arena, "%u.%u", major_of(level), level % 1000 / 10);
+}
+
+unsigned level_of_driver(unsigned driver_major)
+{
+    unsigned level = 0;
+    for (size_t i = 0; i < COUNT(releases) && releases[i].driver <= driver_major; i++)
+        level = releases[i].level;
+    return level;
+}
+
+unsigned driver_for_level(unsigned level)
+{
+    for (size_t i = 0; i < COUNT(releases); i++)
+        if (releases[i].level >= level)
+            return releases[i].driver;
+    return 0;
+}
+
+unsigned level_of_ptx(unsigned ptx_version)
+{
+    for (size_t i = 0; i < COUNT(releases); i++)
+        if (releases[i].ptx >= ptx_version)
+            return releases[i].level;
+    // Later ones are taken to go on in step.
+    const struct release *last = &releases[COUNT(releases) - 1];
+    return level_of(major_of(last->level) + ptx_version / PTX_MAJOR - last->ptx / PTX_MAJOR,
+                    ptx_version % PTX_MAJOR);
+}
+
+const struct gpu_generation *generation_of(unsigned architecture)
+{
+    for (size_t i = 0; i < COUNT(generations); i++)
+        if (generations[i].architecture == architecture)
+            return &generations[i];
+    return NULL;
+}
+
+bool may_be_architecture(unsigned architecture)
+{
+    enum {
+        FIRST_OF_THE_LATEST = 100,
+        LIMIT = 300
+    };
+    return generation_of(architecture) || (architecture > FIRST_OF_THE_LATEST && architecture < LIMIT);
+}
+
+unsigned oldest_architecture_for(unsigned cuda_major)
+{
+    for (size_t i = 0; cuda_major >= major_of(releases[0].level) && i < COUNT(generations); i++)
+        if (!generations[i].last_major || generations[i].last_major >= cuda_major)
+            return generations[i].architecture;
+    return 0;
+}

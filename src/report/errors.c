@@ -1,0 +1,96 @@
+#include "report/errors.h"
+
+#include "base/text.h"
+
+#include <assert.h>
+
+#define BLANKS " \t\r\n"
+#define PUNCTUATION BLANKS "\"'`()[]{}<>,;:=#/\\"
+
+static struct shim_texts words_of(struct shim_arena *arena, const char *text, const char *separators)
+{
+    struct shim_texts words = {0};
+    struct shim_texts parts = shim_split(arena, text, separators);
+    FOR_EACH (const char, part, parts) {
+        size_t length = strlen(part);
+        while (length && part[length - 1] == '.')
+            length--;
+        if (length)
+            shim_push(arena, &words, shim_copy_part(arena, part, length));
+    }
+    return words;
+}
+
+// A traceback is full of line numbers, so a number counts only by itself, or after a word such as "error".
+static bool has_code(const struct shim_texts *words, const char *codes)
+{
+    FOR_EACH (const char, word, *words)
+        if (shim_match(codes, word) &&
+            (words->count == 1 ||
+             (word_at && shim_match("*error|*error_t|err|code|status|failure|result|curesult|returned|gives",
+                                    words->items[word_at - 1]))))
+            return true;
+    return false;
+}
+
+struct known_errors_list errors_in(struct shim_arena *arena, const char *text)
+{
+    struct known_errors_list errors = {0};
+    const char *lower = shim_lower_case(arena, text);
+    struct shim_texts words = words_of(arena, lower, PUNCTUATION);
+    // A terminal wraps lines anywhere, and a name may stand in quotes or brackets.
+    struct shim_texts phrases = shim_split(arena, lower, BLANKS);
+    struct shim_texts kept = {0};
+    FOR_EACH (const char, phrase, phrases)
+        if (*phrase)
+            shim_push(arena, &kept, phrase);
+    const char *flat =
+        shim_format(arena, "%s \n%s ", shim_join(arena, &kept, " "), shim_join(arena, &words, " "));
+    for (const struct known_error *error = known_errors; error < known_errors + known_error_count; error++)
+        if ((has_code(&words, error->codes) || shim_match(error->signs, flat)) &&
+            (error->when != WHEN_LIBRARY || libraries_in(arena, text).count))
+            shim_push(arena, &errors, error);
+    return errors;
+}
+
+struct shim_names libraries_in(struct shim_arena *arena, const char *text)
+{
+    enum {
+        MOST_NAMES = 16
+    };
+    struct shim_names names = {0};
+    struct shim_texts seen = {0};
+    struct shim_texts words = words_of(arena, text, PUNCTUATION);
+    FOR_EACH (const char, word, words) {
+        struct shim_name name;
+        if (names.count < MOST_NAMES && shim_name_parse(arena, word, &name) &&
+            !(name.library->traits & (SHIM_THE_DRIVER | SHIM_FULLY_REPLACED)) &&
+            shim_push_new(arena, &seen, word))
+            shim_push(arena, &names, KEEP(arena, struct shim_name, &name));
+    }
+    return names;
+}
+
+const struct known_error *error_for(enum problem_kind kind)
+{
+    const struct known_error *error = known_errors;
+    while (!shim_match(error->kinds, kind_name(kind))) {
+        error++;
+        assert(error < known_errors + known_error_count);
+    }
+    return error;
+}
+
+const char *headline_for(struct shim_arena *arena, const struct known_error *error)
+{
+    const char *text = shim_replace(arena, error->cause, "`", "");
+    bool is_plain_word = text[0] >= 'A' && text[0] <= 'Z' && (text[1] < 'A' || text[1] > 'Z');
+    return shim_format(arena, "%c%.*s", is_plain_word ? text[0] - 'A' + 'a' : text[0], (int)strlen(text) - 2,
+                       text + 1);
+}
+
+struct finding finding_for(struct shim_arena *arena, enum problem_kind kind)
+{
+    const struct known_error *error = error_for(kind);
+    return (struct finding){kind, .headline = headline_for(arena, error), .fix = error->fix};
+}
