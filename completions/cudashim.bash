@@ -10,7 +10,7 @@ _cudashim() {
     [[ $current != = ]] || current=
 
     if ((COMP_CWORD == 1)); then
-        choices='run doctor which env bundle --help --version'
+        choices='run doctor explain which env bundle --help --version'
     elif [[ $command == run ]]; then
         for ((at = 2; at < COMP_CWORD; at++)); do
             [[ ${COMP_WORDS[at]} == -* ]] || break
@@ -27,8 +27,9 @@ _cudashim() {
     else
         case $command:$previous:$current in
         env:--shell:*) choices='sh csh fish powershell cmd' ;;
-        which:--for:*) ;;
-        doctor:*:-*) choices='--json --run --help' ;;
+        which:--for:* | doctor:--gpu:* | doctor:--driver:*) ;;
+        doctor:*:-*) choices='--json --gpu --driver --run --help' ;;
+        explain:*:-*) choices='--help' ;;
         which:*:-*) choices='--all --for --help' ;;
         env:*:-*) choices='--build --follow --gpu-optional --shell --help' ;;
         bundle:*:-*) choices='--dry-run --undo --gpu-optional --stand-ins-only --run --help' ;;

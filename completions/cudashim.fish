@@ -21,6 +21,7 @@ end
 
 complete -c cudashim -n '__cudashim_is ""' -f -a run -d 'Start a program with the smallest fix'
 complete -c cudashim -n '__cudashim_is ""' -f -a doctor -d 'Explain what is wrong, and how to cure it'
+complete -c cudashim -n '__cudashim_is ""' -f -a explain -d 'Say which causes of an error fit this machine'
 complete -c cudashim -n '__cudashim_is ""' -f -a which -d 'Print the path of the real library'
 complete -c cudashim -n '__cudashim_is ""' -f -a env -d 'Print the fix for a shell to evaluate'
 complete -c cudashim -n '__cudashim_is ""' -f -a bundle -d 'Make the fix permanent'
@@ -36,6 +37,8 @@ complete -c cudashim -n '__cudashim_is env' -l follow -d 'Also cure what program
 complete -c cudashim -n '__cudashim_is doctor bundle' -l run -d 'Watch a real start of a command'
 complete -c cudashim -n '__cudashim_is run' -f -a '(__cudashim_program)'
 complete -c cudashim -n '__cudashim_is doctor' -l json -d 'Print one JSON object'
+complete -c cudashim -n '__cudashim_is doctor' -l gpu -x -d 'Hold the kernels against this GPU'
+complete -c cudashim -n '__cudashim_is doctor' -l driver -x -d 'And against this version of the driver'
 complete -c cudashim -n '__cudashim_is which' -l all -d 'Print every usable copy'
 complete -c cudashim -n '__cudashim_is which' -l for -r -F -d 'Choose as for this program or library'
 complete -c cudashim -n '__cudashim_is which' -f -a '@LIBRARIES@'

@@ -9,6 +9,7 @@ local watch='--run[watch a real start of a command]:*:::command: _normal'
 local -a subcommands=(
   'run:start a program with the smallest fix'
   'doctor:explain what is wrong, and how to cure it'
+  'explain:say which causes of an error fit this machine'
   'which:print the path of the real library'
   'env:print the fix for a shell to evaluate'
   'bundle:make the fix permanent'
@@ -19,7 +20,11 @@ _arguments -C -A '-*' $help '(- *)--version[show the version]' '1: :->command' '
 case $state:$line[1] in
   command:*) _describe command subcommands ;;
   *:run) _arguments -S -A '-*' $help $build $optional '--no-follow[only predict]' '*:: : _normal' ;;
-  *:doctor) _arguments -S $help $watch '--json[print one JSON object]' '*:path:_files' ;;
+  *:doctor)
+    _arguments -S $help $watch '--json[print one JSON object]' '--gpu=[hold the kernels against this GPU]:GPU:' \
+      '--driver=[and against this version of the driver]:version:' '*:path:_files'
+    ;;
+  *:explain) _arguments -S $help '*:error:' ;;
   *:which)
     _arguments -S $help '--all[print every usable copy]' \
       '--for=[choose as for this program or library]:file:_files' '1:library:(@LIBRARIES@)'
@@ -30,7 +35,7 @@ case $state:$line[1] in
     ;;
   *:bundle)
     _arguments -S $help $optional $watch '--dry-run[show the plan, and write nothing]' \
-        '--stand-ins-only[copy no file of NVIDIA]' \
+      '--stand-ins-only[copy no file of NVIDIA]' \
       '--undo[remove what was added]' '1:path:_files'
     ;;
 esac

@@ -16,7 +16,7 @@ STAGES = {
     "cudashim": "From cudashim",
 }
 FOREWORDS = {
-    "starting": "Wherever `cudashim run` is the cure, [`cudashim bundle`](shipping.md) can usually make it last."
+    "starting": "Where `cudashim run` is the cure, [`cudashim bundle`](shipping.md) usually makes it last."
 }
 # Each is in enum circumstance, of src/report/errors.h.
 WHEN = "found|library|no-driver|driver|no-gpu|gpu|old-gpu"
@@ -87,4 +87,8 @@ def error_manual() -> List[str]:
         for record in _records():
             if record.text("stage") == stage:
                 lines.append(f"| {' | '.join(map(record.text, ('message', 'cause', 'cure')))} |")
-    return [*lines, "", "`python3 def/emit.py error-manual docs/errors.md` writes this page, from `def/errors.ini`."]
+    return [
+        *lines,
+        "",
+        "`python3 def/emit.py error-manual docs/errors.md` writes this page, from `def/errors.ini`.",
+    ]

@@ -42,9 +42,10 @@ void fail_if(const char *text);
 
 struct option {
     const char *name;
-    bool *flag;              // or
-    const char **value;      // from "--name VALUE" or "--name=VALUE"; or
-    struct shim_texts *rest; // all the words after "--name" or "--name --"
+    bool *flag;                // or
+    const char **value;        // from "--name VALUE" or "--name=VALUE"; or
+    struct shim_texts *values; // the same, where it may be repeated; or
+    struct shim_texts *rest;   // all the words after "--name" or "--name --"
 };
 
 // Returns the other arguments, and answers --help. With `in_front`, the first of them ends the options.

@@ -52,15 +52,18 @@ static struct target_machine named_machine(const char *gpus, const char *driver)
 static int doctor(char **arguments)
 {
     bool json = false;
-    const char *gpus = NULL;
-    const char *driver = NULL;
+    struct shim_texts gpus = {0};
+    struct shim_texts drivers = {0};
     struct shim_texts command = {0};
     const struct option options[] = {{"--json", .flag = &json},
-                                     {"--gpu", .value = &gpus},
-                                     {"--driver", .value = &driver},
+                                     {"--gpu", .values = &gpus},
+                                     {"--driver", .values = &drivers},
                                      {"--run", .rest = &command}};
     struct shim_texts paths = parse_options(arguments, options, COUNT(options), false);
-    struct target_machine target = named_machine(gpus, driver);
+    if (drivers.count > 1)
+        fail_usage("give one --driver: the oldest that the code must run on");
+    struct target_machine target = named_machine(gpus.count ? shim_join(memory, &gpus, ",") : NULL,
+                                                 drivers.count ? drivers.items[0] : NULL);
     struct report report = {.arena = memory};
     if (command.count && paths.count)
         fail_usage("give paths or --run, not both");
@@ -90,7 +93,8 @@ const struct command doctor_command = {
     "  --driver and against that version of the driver\n"
     "  --run    start the command, uncured, and report what its processes met; its output goes to standard "
     "error\n"
-    "  --json   print one object, with \"verdict\", \"examined\", \"libraries\", \"problems\", \"notes\" and "
-    "\"unknown\"\n"
+    "  --json   print one object, with \"verdict\", \"examined\", \"libraries\", \"gpus\", \"gpu_code\", "
+    "\"problems\",\n"
+    "           \"notes\" and \"unknown\"\n"
     "Exit status: 0 if no problem was found, 1 if there are problems, 2 for bad usage or unreadable input.\n",
 };

@@ -11,7 +11,7 @@ enum {
     LONGEST_INPUT = 1 << 20
 };
 
-// A message is ASCII wherever it matters, so all else is left out: a byte-order mark, or UTF-16's zeros.
+// A message is ASCII wherever it matters, so UTF-16 needs only its zeros left out.
 static const char *standard_input(void)
 {
     char *text = shim_alloc(memory, LONGEST_INPUT + 1);
@@ -22,7 +22,7 @@ static const char *standard_input(void)
         fail("the text is longer than 1 MiB; give only its end, as with `tail -n 100`");
     char *end = text;
     for (size_t i = 0; i < size; i++)
-        if (text[i] && (unsigned char)text[i] < 0x80)
+        if (text[i])
             *end++ = text[i];
     *end = 0;
     return text;

@@ -62,13 +62,23 @@ static const struct option *option_named(const char *argument, const struct opti
 {
     const char *name = shim_copy_part(memory, argument, strcspn(argument, "="));
     for (size_t i = 0; i < count; i++)
-        if (shim_equal(options[i].name, options[i].value ? name : argument))
+        if (shim_equal(options[i].name, options[i].value || options[i].values ? name : argument))
             return &options[i];
     if (!shim_match("--help|-h", argument))
         fail_usage(shim_format(memory, "unknown option '%s'", argument));
     printf("usage: cudashim %s %s\n\n%s.\n\n%s", current->name, current->synopsis, current->summary,
            current->details);
     exit(finish(EXIT_SUCCESS));
+}
+
+static void take_value(const struct option *option, const char *value)
+{
+    if (!value)
+        fail_usage(shim_format(memory, "%s needs a value", option->name));
+    if (option->values)
+        shim_push(memory, option->values, value);
+    else
+        *option->value = value;
 }
 
 struct shim_texts parse_options(char **arguments, const struct option *options, size_t count, bool in_front)
@@ -92,8 +102,8 @@ struct shim_texts parse_options(char **arguments, const struct option *options, 
             }
             if (option->flag)
                 *option->flag = true;
-            else if (!(*option->value = strchr(argument, '=') ? strchr(argument, '=') + 1 : *++arguments))
-                fail_usage(shim_format(memory, "%s needs a value", option->name));
+            else
+                take_value(option, strchr(argument, '=') ? strchr(argument, '=') + 1 : *++arguments);
         }
     }
     return others;

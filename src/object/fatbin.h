@@ -8,6 +8,9 @@
 
 #define FATBIN_SECTION ".nv_fatbin"
 #define FATBIN_PE_SECTION ".nv_fatb"
+// With -rdc, each source file's code as it was before nvcc linked it.
+#define RELOCATABLE_SECTION "__nv_relfatbin"
+#define RELOCATABLE_PE_SECTION "__nv_rel"
 #define FATBIN_MAGIC 0xba55ed50U
 
 enum {

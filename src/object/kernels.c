@@ -10,7 +10,9 @@ enum {
     MOST_ENTRIES = 1 << 20,
     MOST_TARGETS = 128,
     MOST_PARTS = 1024,
-    MOST_PADDING = 1 << 20
+    // More zeros in a row are code that was wiped. Microsoft's incremental linker leaves room to grow.
+    MOST_PADDING = 256,
+    MOST_PADDING_IN_PE = 1 << 20
 };
 
 // In bytes. With no kernel, machine code has only its tables, and PTX three lines.
@@ -33,6 +35,7 @@ static const char too_large[] = "it has more parts than cudashim reads";
 struct reader {
     struct shim_file file;
     struct kernels kernels;
+    struct gpu_parts relocatable;
     size_t entry_count;
     // Of the container in hand.
     struct gpu_target targets[MOST_TARGETS];
@@ -43,6 +46,14 @@ struct reader {
 static bool is_same(const struct gpu_target *a, const struct gpu_target *b)
 {
     return a->architecture == b->architecture && a->suffix == b->suffix && a->ptx_version == b->ptx_version;
+}
+
+static bool has_target(const struct reader *reader, const struct gpu_target *target)
+{
+    for (size_t i = 0; i < reader->target_count; i++)
+        if (is_same(&reader->targets[i], target))
+            return true;
+    return false;
 }
 
 // Each of these returns NULL, or the obstacle.
@@ -71,9 +82,8 @@ static const char *add_entry(struct reader *reader, const struct fatbin_entry *e
                                        : entry->flags & FATBIN_FOR_ONE_FAMILY ? 'f'
                                                                               : 0),
                                 is_ptx ? (unsigned)(VERSION_LIMIT * entry->major + entry->minor) : 0};
-    for (size_t i = 0; i < reader->target_count; i++)
-        if (is_same(&reader->targets[i], &target))
-            return NULL;
+    if (has_target(reader, &target))
+        return NULL;
     if (reader->target_count == MOST_TARGETS)
         return too_large;
     reader->targets[reader->target_count++] = target;
@@ -86,6 +96,26 @@ static bool has_targets(const struct gpu_part *part, const struct reader *reader
         if (target_at >= reader->target_count || !is_same(target, &reader->targets[target_at]))
             return false;
     return part->targets.count == reader->target_count;
+}
+
+// Linked code has no PTX. Where it does not suit, the driver compiles and links its sources' PTX.
+static void take_relocatable_ptx(struct reader *reader)
+{
+    FOR_EACH (const struct gpu_part, part, reader->relocatable) {
+        size_t shared = 0;
+        bool is_source = true;
+        FOR_EACH (const struct gpu_target, target, part->targets) {
+            shared += !target->ptx_version;
+            is_source &= target->ptx_version || has_target(reader, target);
+        }
+        if (!is_source || shared != reader->target_count || (part->is_empty && !shared))
+            continue;
+        reader->target_count = 0;
+        FOR_EACH (const struct gpu_target, target, part->targets)
+            reader->targets[reader->target_count++] = *target;
+        reader->ptx_has_kernels = true;
+        return;
+    }
 }
 
 static const char *add_part(struct reader *reader)
@@ -123,10 +153,11 @@ static const char *read_container(struct reader *reader, uint64_t at, uint64_t l
         at += entry.header_size + entry.size;
         left -= entry.header_size + entry.size;
     }
+    take_relocatable_ptx(reader);
     return add_part(reader);
 }
 
-static const char *read_section(struct reader *reader, uint64_t at, uint64_t size)
+static const char *read_containers(struct reader *reader, uint64_t at, uint64_t size, uint64_t most_padding)
 {
     struct fatbin_container container;
     if (!shim_file_spans(&reader->file, at, size))
@@ -135,7 +166,7 @@ static const char *read_section(struct reader *reader, uint64_t at, uint64_t siz
     for (uint64_t end = at + size; end - at >= sizeof container;) {
         if (!shim_file_read(&reader->file, at, &container, sizeof container))
             return damaged;
-        if (!container.magic && (padding += sizeof container.magic) <= MOST_PADDING) {
+        if (!container.magic && (padding += sizeof container.magic) <= most_padding) {
             at += sizeof container.magic;
             continue;
         }
@@ -145,6 +176,7 @@ static const char *read_section(struct reader *reader, uint64_t at, uint64_t siz
         if (container.format != 1)
             return "it is in a format that is newer than this cudashim";
         at += container.header_size;
+        padding = 0;
         const char *obstacle =
             ++reader->entry_count > MOST_ENTRIES ? too_large : read_container(reader, at, container.size);
         if (obstacle)
@@ -154,14 +186,28 @@ static const char *read_section(struct reader *reader, uint64_t at, uint64_t siz
     return reader->kernels.parts.count ? NULL : damaged;
 }
 
+static void read_section(struct reader *reader, const char *elf_name, const char *pe_name)
+{
+    struct shim_file *file = &reader->file;
+    struct elf_section section = {0};
+    char magic[2];
+    bool is_pe = shim_file_read(file, 0, magic, sizeof magic) && !memcmp(magic, "MZ", sizeof magic);
+    if (!reader->kernels.obstacle &&
+        (is_pe ? shim_pe_find_section(file, pe_name, &section.offset, &section.size)
+               : shim_elf_lists_section(file, elf_name, &section)))
+        reader->kernels.obstacle =
+            read_containers(reader, section.offset, section.size, is_pe ? MOST_PADDING_IN_PE : MOST_PADDING);
+}
+
 struct kernels read_kernels(struct shim_arena *arena, const char *path)
 {
     struct reader reader = {0};
-    struct elf_section section = {0};
-    if (shim_file_open(&reader.file, arena, path) &&
-        (shim_elf_lists_section(&reader.file, FATBIN_SECTION, &section) ||
-         shim_pe_find_section(&reader.file, FATBIN_PE_SECTION, &section.offset, &section.size)))
-        reader.kernels.obstacle = read_section(&reader, section.offset, section.size);
+    if (shim_file_open(&reader.file, arena, path)) {
+        read_section(&reader, RELOCATABLE_SECTION, RELOCATABLE_PE_SECTION);
+        reader.relocatable = reader.kernels.parts;
+        reader.kernels = (struct kernels){.obstacle = reader.kernels.obstacle};
+        read_section(&reader, FATBIN_SECTION, FATBIN_PE_SECTION);
+    }
     shim_file_close(&reader.file);
     return reader.kernels.obstacle ? (struct kernels){.obstacle = reader.kernels.obstacle} : reader.kernels;
 }

@@ -193,6 +193,8 @@ void check_driver(struct examination *examination)
         check_link_name(&check);
     }
     examination->report->has_driver |= check.driver != NULL;
+    examination->report->has_no_gpu |=
+        check.probe.end == PROBE_ANSWERED && !probe_failed(&check.probe) && !probe_found_gpu(&check.probe);
     if (!examination->target.has_named_driver && check.probe.api_version > 0)
         examination->target.level = (unsigned)check.probe.api_version;
     if (check.probe.end == PROBE_ANSWERED && !check.probe.status)

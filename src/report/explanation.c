@@ -29,7 +29,7 @@ static bool can_be(const struct report *machine, enum circumstance circumstance)
     case WHEN_DRIVER:
         return machine->has_driver;
     case WHEN_NO_GPU:
-        return machine->has_driver && !machine->gpus.count;
+        return machine->has_no_gpu;
     case WHEN_GPU:
         return machine->gpus.count > 0;
     case WHEN_OLD_GPU:
@@ -39,12 +39,17 @@ static bool can_be(const struct report *machine, enum circumstance circumstance)
     }
 }
 
+static bool is_about_driver(const struct finding *finding)
+{
+    return shim_match("libcuda.so*|nvcuda.dll", finding->library);
+}
+
 // An error of a CUDA call has nothing to do with the toolkit's libraries being off the path.
 static bool confirms(const struct finding *finding, const struct known_error *error)
 {
-    bool is_about_driver = shim_match("libcuda.so*|nvcuda.dll", finding->library);
     bool is_for_any_library = shim_match("off-path|damaged", kind_name(finding->kind));
-    return shim_match(error->kinds, kind_name(finding->kind)) && (is_about_driver || !is_for_any_library);
+    return shim_match(error->kinds, kind_name(finding->kind)) &&
+           (is_about_driver(finding) || !is_for_any_library);
 }
 
 static bool take_findings(struct sorting *sorting, const struct known_error *error)
@@ -100,6 +105,11 @@ const char *explanation(const struct report *machine, const struct known_errors_
         if (can_be(machine, error->when) && !(has_cause && error->when != WHEN_ALWAYS))
             add_in_words(arena, is_certain ? &sorting.causes.problems : &sorting.maybes, error);
     }
+    // A broken driver is worth knowing of, though it would give another error.
+    FOR_EACH (struct finding, finding, machine->problems)
+        if (!sorting.causes.problems.count && !machine->gpus.count && is_about_driver(finding))
+            add_note(&sorting.causes,
+                     shim_format(arena, "%s; `cudashim doctor` has the cure", finding->headline));
     if (!sorting.causes.problems.count && !sorting.maybes.count) {
         add_note(&sorting.causes,
                  "none of this error's causes is on this machine now; where it was met, they are these");

@@ -133,13 +133,13 @@ bool check_machine_state(const struct examination *examination, const struct shi
     if (has_answered && probe->status == SYSTEM_NOT_READY)
         return add_state(examination, KIND_NO_FABRIC_MANAGER, describe_probe(examination->arena, probe)) !=
                NULL;
-    if (has_answered && check_variable(examination, driver, probe))
+    // A laptop's owner may well prefer nouveau, or hide the GPU, until some program wants CUDA.
+    bool wants_gpu = examination->report->has_cuda || examination->input->kind == INPUT_MACHINE;
+    if (has_answered && wants_gpu && check_variable(examination, driver, probe))
         return true;
     if (HOST_SYSTEM->pastes_into_cmd || shim_on_wsl(machine))
         return false;
     if (shim_kernel_module(machine))
         return has_answered && check_devices(examination, probe);
-    // A laptop's owner may well prefer nouveau, until some program wants CUDA.
-    return (examination->report->has_cuda || examination->input->kind == INPUT_MACHINE) &&
-           check_cards(examination, driver != NULL);
+    return wants_gpu && check_cards(examination, driver != NULL);
 }

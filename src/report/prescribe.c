@@ -151,7 +151,7 @@ void prescribe(const struct examination *examination, const struct cause *cause,
         finding->fix = fix_by_hand(examination, cause, finding);
         if (problem->cure && problem->starts)
             finding->stopgap =
-                problem->fault->name.library->traits & SHIM_OPENS_DRIVER
+                finding->kind == KIND_MISSING && problem->fault->name.library->traits & SHIM_OPENS_DRIVER
                     ? shim_format(arena, "%s  # runs as with no GPU", run)
                     : shim_format(arena, "%s  # runs until it calls %s", run, problem->fault->name.stem);
     }

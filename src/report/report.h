@@ -67,8 +67,8 @@ struct report {
     struct shim_texts driver_notes; // those of the notes that describe the driver and the GPUs
     struct report_gpus gpus;
     struct report_gpu_files gpu_code;
-    bool has_driver;
-    bool has_cuda; // some of what was examined has to do with CUDA
+    bool has_driver, has_no_gpu; // the second only if the driver has said so
+    bool has_cuda;               // some of what was examined has to do with CUDA
     struct map listed;
     const struct system *system; // that the findings now being added are for
 };

@@ -5,6 +5,7 @@
 #include "finder/loader_order.h"
 #include "object/elf.h"
 #include "object/gpu_code.h"
+#include "object/kernels.h"
 #include "object/pe.h"
 
 #ifndef MAGIC
@@ -25,6 +26,8 @@ static void try_input(struct shim_arena *arena, const char *data, size_t size)
     shim_pe_headers_marked(data, size);
     shim_elf_notes_marked(data, size);
     struct shim_module module = {.path = file_with(arena, data, size)};
+    struct kernels kernels = read_kernels(arena, module.path);
+    assert(!kernels.obstacle || !targets_of(arena, &kernels).count);
     struct shim_object whole;
     enum shim_defect defect = shim_object_read(arena, module.path, &shim_nvidia_imports, &module.object);
     assert(defect != SHIM_UNREADABLE);

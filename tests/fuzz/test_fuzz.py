@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import REPOSITORY, fixtures, library, mocks, program
+from harness import REPOSITORY, fixtures, gpus, library, mocks, program
 from harness.bundles import MANIFEST, bundle, install_toolkit, link_program
 from harness.cmake import Build, mock_toolkit
 from harness.paths import scratch
@@ -60,7 +60,16 @@ def elf_seeds(machine):
         yield library("link_stub.c", mocks.DRIVER, *flags, SOURCE / "standin/mark_elf.c", f"-I{SOURCE}")
     yield program("device_count.c", *SMALL, "-Wl,-e,main,--unresolved-symbols=ignore-all", mocks.driver())
     texts = '-DTEXT="nvidia-application-profiles-575.57\\0/nix/ld.so.cache\\0/nix/lib/"'
-    yield library("marked.c", "libcurand.so.10", *SMALL, "-DENTRY=2,1,7,80", texts)
+    yield library("marked.c", "libcurand.so.10", *SMALL, gpus.code("sm_80"), texts)
+
+
+def gpu_code_seeds(machine):
+    code = gpus.fatbin("sm_90a compute_90:8.4", "sm_100f")
+    yield library("link_stub.c", "libkernels.so", *SMALL, gpus.section(code))
+    dll = machine.work / "kernels.dll"
+    inputs = ("-shared", "-nostdlib", "-s", "-Wl,-e,0", gpus.section(code, ".nv_fatb"))
+    subprocess.run(["x86_64-w64-mingw32-gcc", *inputs, "-o", dll], check=True)
+    yield dll
 
 
 def look_seeds(machine):
@@ -120,6 +129,7 @@ def words_seeds(machine):
 TARGETS = {
     "elf": ("object.c", [r'-DMAGIC="\177ELF"'], elf_seeds, "shim_elf_read_symbols"),
     "pe": ("object.c", ['-DMAGIC="MZ"'], pe_seeds, "read_delay_imports"),
+    "gpu-code": ("object.c", [], gpu_code_seeds, "add_part"),
     "look": ("following.c", [], look_seeds, "shim_closure_search"),
     "loader-cache": ("loader_cache.c", [], loader_cache_seeds, "shim_equal"),
     "cmake-cache": ("cmake_cache.c", [], cmake_cache_seeds, "add_architectures_in_flags"),

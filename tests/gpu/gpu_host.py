@@ -24,6 +24,7 @@ class Unavailable(Exception):
 class Gpu:
     driver: Path
     architecture: str
+    level: int
     toolkit: Path
     cuda_major: int
 
@@ -32,7 +33,7 @@ class Gpu:
         return next(path for name in ("lib64", "lib") if (path := self.toolkit / name).is_dir())
 
 
-def _driver_and_architecture() -> tuple[Path, str]:
+def _ask_driver() -> tuple[Path, str, int]:
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError as error:
@@ -45,20 +46,22 @@ def _driver_and_architecture() -> tuple[Path, str]:
         if status := driver.cuDeviceGetAttribute(ctypes.byref(value), attribute, 0):
             raise Unavailable(f"no usable GPU: cuDeviceGetAttribute gives {status}")
         digits += str(value.value)
+    level = ctypes.c_int()
+    driver.cuDriverGetVersion(ctypes.byref(level))
     path = re.search(r"/.*/libcuda\.so.*", Path("/proc/self/maps").read_text())[0]
-    return Path(path), digits
+    return Path(path), digits, level.value
 
 
 @functools.cache
 def find_gpu() -> Gpu:
-    driver, architecture = _driver_and_architecture()
+    driver, architecture, level = _ask_driver()
     nvcc = shutil.which("nvcc")
     if not nvcc:
         raise Unavailable("no CUDA toolkit: nvcc is not on PATH")
     major = int(re.search(r"release (\d+)", subprocess.check_output([nvcc, "--version"], text=True))[1])
     if major < 12:
         raise Unavailable(f"nvJitLink came with CUDA 12, and {nvcc} is from CUDA {major}")
-    return Gpu(driver, architecture, Path(nvcc).resolve().parents[1], major)
+    return Gpu(driver, architecture, level, Path(nvcc).resolve().parents[1], major)
 
 
 class Host:

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import library, mocks
+from harness import gpus, library, mocks
 from harness.doctor import examine, only_problem, paste
 from harness.fixtures import SOURCES, runpath
 from harness.mocks import install
@@ -11,7 +11,6 @@ from harness.python import add_package, add_wheel, venv
 from harness.ways import App, client, which
 
 LT, BLAS, RAND = "libcublasLt.so.12", "libcublas.so.12", "libcurand.so.10"
-PTX, MACHINE_CODE = 1, 2
 
 
 def lt(text="", *more):
@@ -28,8 +27,7 @@ def marked(soname, *flags, functions=("work",)):
 
 
 def with_code(soname, *entries):
-    flags = (f"-DENTRY{at or ''}={','.join(map(str, entry))}" for at, entry in zip((0, 2), entries))
-    return marked(soname, *flags)
+    return marked(soname, gpus.section(gpus.container(b"".join(entries))))
 
 
 def for_cuda(machine, major, needed):
@@ -97,10 +95,10 @@ def test_a_plug_in_gets_the_member_of_its_release(machine):
     assert App().run(machine, *steps).ok()["from"] == right
 
 
-OLD, NEW = (MACHINE_CODE, 1, 7, 80), (MACHINE_CODE, 1, 8, 80)
+OLD, NEW, NEWEST_GPU = map(gpus.entry, ("sm_80:1.7", "sm_80:1.8", "sm_100:1.8"))
 COPIES = {
-    "machine code": lambda: (with_code(RAND, OLD, (MACHINE_CODE, 1, 8, 100)), with_code(RAND, NEW)),
-    "PTX": lambda: (with_code("libnccl.so.2", (PTX, 8, 8, 120)), with_code("libnccl.so.2", (PTX, 9, 0, 120))),
+    "machine code": lambda: (with_code(RAND, OLD, NEWEST_GPU), with_code(RAND, NEW)),
+    "PTX": lambda: [with_code("libnccl.so.2", gpus.entry(f"compute_120:{ptx}")) for ptx in ("8.8", "9.0")],
     "text": lambda: [marked("libnvvm.so.4", f'-DTEXT="cuda_x Build cuda_{n}.0"') for n in (12, 13)],
     "export": lambda: [marked("libcufile.so.0", functions=("work", n)) for n in ("old", "cuFileGetStatsL1")],
 }
@@ -126,7 +124,11 @@ def test_cudnn_is_told_by_its_part(machine):
     assert for_cuda(machine, 12, head).run(machine, "work").ok()["from"] == heads[12]
 
 
-@pytest.mark.parametrize("entries", [(OLD, NEW), ((MACHINE_CODE, 1, 8, 100),), ((7, 1, 8, 80),)])
+@pytest.mark.parametrize(
+    "entries",
+    [(OLD, NEW), (NEWEST_GPU,), (gpus.entry("sm_80:1.8", kind=7),)],
+    ids=["both", "newest GPU", "another kind"],
+)
 @pytest.mark.parametrize("major", [12, 13])
 def test_code_that_does_not_tell_raises_no_alarm(machine, entries, major):
     install(machine, "/app/bin", with_code(RAND, *entries))

@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from harness import library, mocks
+from harness import gpus, library, mocks
 from harness.doctor import examine
-from harness.fixtures import SOURCES, rpath, runpath
+from harness.fixtures import rpath, runpath
 from harness.mocks import DRIVER, install
 from harness.python import IMPORT, add_package, venv
 from harness.samples import CUDART, MALLOC, cudart
@@ -129,9 +129,7 @@ def test_a_bundle_gives_a_hidden_driver_to_a_library_that_ctypes_opens(machine):
 def test_a_bundle_gives_a_hidden_driver_to_a_module_with_its_own_runtime(machine):
     environment = venv(machine)
     driver = install(machine, "/usr/local/nvidia/lib64", mocks.driver())
-    module = add_package(
-        machine, environment.site, "cuInit", f'-DOPENS="{DRIVER}"', SOURCES / "marked.c", "-DENTRY=2,1,7,80"
-    )
+    module = add_package(machine, environment.site, "cuInit", f'-DOPENS="{DRIVER}"', gpus.code("sm_80"))
     machine.put(module, machine.outside(module).read_bytes() + bytes(1 << 20))
     assert machine.run(environment.python, "-c", IMPORT).ok()["from"] == ""
     machine.cudashim("bundle", environment.root).ok()

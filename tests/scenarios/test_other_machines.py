@@ -5,7 +5,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from harness import library, mocks
+from harness import gpus, library, mocks
 from harness.base_system import TRIPLET
 from harness.doctor import examine, only_problem, paste
 from harness.fixtures import SOURCES
@@ -135,7 +135,7 @@ def test_code_that_opens_the_driver_before_it_calls_is_given_no_stand_in(machine
     report = examine(machine, app.path)
     assert (report["problems"], "RTLD_GLOBAL" in str(report["notes"])) == ([], True)
     # With nvcc's runtime in it, that it opens the driver says nothing.
-    install(machine, "/app/bin", mocks.mock("libprobe.so", *flags, "-DENTRY=2,1,7,80", functions=("unused",)))
+    install(machine, "/app/bin", mocks.mock("libprobe.so", *flags, gpus.code("sm_80"), functions=("unused",)))
     assert only_problem(machine, app.path)["kind"] == "unlinked"
 
 

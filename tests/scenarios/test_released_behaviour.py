@@ -4,10 +4,12 @@ import pytest
 import test_doctor as programs
 import test_doctor_builds as builds
 import test_driver_cures as drivers
+import test_machine_state as states
 from harness import mocks
 from harness.bundles import bundle, link_program
 from harness.cmake import mock_toolkit
 from harness.doctor import examine
+from harness.gpus import give_gpus, section, with_kernels
 from harness.mocks import CUSPARSE, DRIVER, install
 from harness.released import released_names
 from harness.samples import MALLOC_ASYNC, cudart, leaf, newer_cudart
@@ -62,9 +64,13 @@ def driver_answering(machine, status, version):
     whole_driver(machine, mocks.driver(status), version)
 
 
-def container(machine):
-    machine.put("/.dockerenv", "")
-    machine.kernel_module(drivers.HOST)
+def of_kernels(targets, gpu="90"):
+    def on_a_gpu(machine):
+        give_gpus(machine, gpus=gpu)
+        app = with_kernels(targets) if targets else App(flags=(section(b"damaged" * 9),))
+        return [app.install(machine)]
+
+    return on_a_gpu
 
 
 def no_driver_to_link(machine):
@@ -100,7 +106,11 @@ KINDS = {
     "driver-too-old": driver_too_old,
     "driver-fails": of_the_machine(driver_answering, 999, drivers.HOST),
     "no-link-name": of_the_machine(drivers.host_driver),
-    "container-without-gpu": of_the_machine(container),
+    **{kind: of_the_machine(state[0]) for kind, state in states.STATES.items()},
+    "no-kernel-image": of_kernels("sm_80"),
+    "ptx-too-new": of_kernels("compute_90:9.2"),
+    "gpu-dropped": of_kernels("compute_75:9.0", "61"),
+    "gpu-code-unknown": of_kernels(None),
     "build-needs-nvtoolsext": of_a_build(Torch_DIR="C:/libtorch/share/cmake/Torch"),
     "no-driver-to-link": no_driver_to_link,
     "32-bit-build": of_a_build(CMAKE_GENERATOR_PLATFORM="Win32"),

@@ -114,6 +114,7 @@ static struct fitness fitness_of_kernels(const struct gpu_file *file, unsigned a
     size_t counts[FATE_RUNTIME_TOO_NEW] = {0};
     size_t left_out = 0;
     size_t for_others = 0;
+    size_t general = 0;
     unsigned needed = 0;
     FOR_EACH (const struct gpu_part, part, file->kernels.parts) {
         if (part->is_empty)
@@ -124,15 +125,15 @@ static struct fitness fitness_of_kernels(const struct gpu_file *file, unsigned a
         if (fitness.fate == FATE_PTX_TOO_NEW ||
             (fitness.fate == FATE_NO_IMAGE && is_for_several_generations(part)))
             left_out += part->count;
-        if (fitness.fate > FATE_COMPILED_FIRST && !is_for_particular_gpus(part))
-            for_others += part->count;
+        if (!is_for_particular_gpus(part))
+            *(fitness.fate > FATE_COMPILED_FIRST ? &for_others : &general) += part->count;
     }
     size_t running = counts[FATE_RUNS] + counts[FATE_COMPILED_FIRST];
     bool is_nvidias = file->object->name.library != NULL;
-    if (running && (is_nvidias || left_out <= running))
+    if (running && (is_nvidias || (left_out <= general && (general || !for_others))))
         return (struct fitness){counts[FATE_COMPILED_FIRST] > counts[FATE_RUNS] ? FATE_COMPILED_FIRST
                                                                                 : FATE_RUNS,
-                                needed, .is_in_doubt = !is_nvidias && for_others >= running};
+                                needed, .is_in_doubt = !is_nvidias && for_others};
     for (enum fate fate = FATE_UNKNOWN; fate <= FATE_NO_IMAGE; fate++)
         if (counts[fate])
             return (struct fitness){fate, .level = needed};
@@ -157,6 +158,8 @@ struct fitness fitness_of(struct shim_arena *arena, const struct gpu_file *file,
                           unsigned level)
 {
     unsigned major = level ? runtime_major(arena, file, level) : 0;
+    if (major > major_of(level) && has_dropped(major, architecture))
+        return (struct fitness){.fate = FATE_NO_IMAGE};
     if (major > major_of(level))
         return (struct fitness){FATE_RUNTIME_TOO_NEW, .level = level_of(major, 0)};
     if (file->kernels.obstacle)

@@ -68,6 +68,23 @@ const struct gpu_generation *generation_of(unsigned architecture)
     return NULL;
 }
 
+bool has_dropped(unsigned cuda_major, unsigned architecture)
+{
+    const struct gpu_generation *generation = generation_of(architecture);
+    return generation && generation->last_major && cuda_major > generation->last_major;
+}
+
+unsigned last_driver_for(unsigned architecture)
+{
+    static const struct {
+        unsigned last_architecture, driver;
+    } endings[] = {{21, 390}, {37, 470}, {70, 580}};
+    for (size_t i = 0; i < COUNT(endings); i++)
+        if (architecture <= endings[i].last_architecture)
+            return endings[i].driver;
+    return 0;
+}
+
 bool may_be_architecture(unsigned architecture)
 {
     enum {

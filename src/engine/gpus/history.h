@@ -35,6 +35,9 @@ struct gpu_generation {
 
 // NULL if it is not known.
 const struct gpu_generation *generation_of(unsigned architecture);
+bool has_dropped(unsigned cuda_major, unsigned architecture);
+// The last driver for the GPU, or 0 while the newest has it.
+unsigned last_driver_for(unsigned architecture);
 // Whether the number is known, or so high that it may be a later GPU's.
 bool may_be_architecture(unsigned architecture);
 // The oldest GPU that the toolkit builds for, or 0 if that is not known.

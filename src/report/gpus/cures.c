@@ -112,7 +112,7 @@ static const char *rebuilding(const struct examination *examination, const struc
     const char *release =
         !generation ? "a CUDA that supports it"
         : generation->last_major
-            ? shim_format(arena, "a CUDA from %s to %u", level_name(arena, generation->first_level),
+            ? shim_format(arena, "a CUDA from %s to %u.x", level_name(arena, generation->first_level),
                           generation->last_major)
             : shim_format(arena, "CUDA %s or later", level_name(arena, generation->first_level));
     const struct loaded *object = failure->files.items[0]->object;
@@ -124,9 +124,9 @@ static const char *rebuilding(const struct examination *examination, const struc
     if (object->opening->package || examination->input->kind == INPUT_LIBTORCH)
         return commented(arena,
                          shim_format(arena,
-                                     "install a build that has sm_%u, which takes %s; or rebuild it with "
-                                     "TORCH_CUDA_ARCH_LIST=%u.%u, or %s",
-                                     number, release, number / 10, number % 10, flag));
+                                     "install a build that has sm_%u, which takes %s; or rebuild it with %s, "
+                                     "which for PyTorch and its extensions is TORCH_CUDA_ARCH_LIST=%u.%u",
+                                     number, release, flag, number / 10, number % 10));
     return commented(
         arena,
         shim_format(arena, "rebuild it with %s, or in CMake -DCMAKE_CUDA_ARCHITECTURES=%u; that takes %s",
@@ -158,7 +158,6 @@ void report_failure_of_kernels(const struct examination *examination, const stru
     struct shim_arena *arena = examination->arena;
     const char *file = shim_base_name(failure->needed_by);
     const char *supported = level_name(arena, examination->target.level);
-    const struct gpu_generation *generation = generation_of(failure->architecture);
     unsigned level = failure->fitness.level;
     if (failure->fitness.fate == FATE_RUNTIME_TOO_NEW) {
         const char *headline =
@@ -181,8 +180,7 @@ void report_failure_of_kernels(const struct examination *examination, const stru
                         file))
             ->fix =
             commented(arena, "install that file again; if it is sound, a later cudashim may know its format");
-    } else if (generation && generation->last_major &&
-               failure->files.items[0]->cuda_major > generation->last_major) {
+    } else if (has_dropped(failure->files.items[0]->cuda_major, failure->architecture)) {
         report_dropped(examination, failure, failure->files.items[0]->cuda_major);
     } else {
         add_for(examination, failure, KIND_NO_KERNEL_IMAGE,

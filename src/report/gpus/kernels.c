@@ -7,7 +7,7 @@
 #include "report/install/install.h"
 
 // Programs link these for one feature, and ask first whether the GPU has it.
-#define FOR_SOME_GPUS "cusparseLt|nvshmem*|cufile|cudnn_engines*"
+#define FOR_SOME_GPUS "*cusparseLt*|*nvshmem*|libcufile*|*cudnn_engines*|libucc_tl_cuda.so*"
 
 struct trial {
     const struct examination *examination;
@@ -70,7 +70,7 @@ static bool is_kept_for_others(const struct trial *trial, const struct gpu_file 
     const struct target_machine *target = &trial->examination->target;
     if (outcome.fitness.fate == FATE_UNKNOWN)
         return false;
-    if (file->object->name.library && shim_match(FOR_SOME_GPUS, file->object->name.stem) &&
+    if (shim_match(FOR_SOME_GPUS, shim_base_name(file->object->module.path)) &&
         outcome.fitness.fate != FATE_RUNTIME_TOO_NEW)
         return true;
     FOR_EACH (const struct gpu_file, other, trial->files)
@@ -100,7 +100,12 @@ static struct failure *failure_like(struct trial *trial, struct outcome outcome,
 static const char *words_for(struct shim_arena *arena, const struct target_machine *target,
                              struct outcome outcome)
 {
+    const struct gpu_generation *generation = generation_of(outcome.architecture);
+    if (generation && generation->first_level > outcome.fitness.level)
+        outcome.fitness.level = generation->first_level;
     unsigned driver = driver_for_level(outcome.fitness.level);
+    if (outcome.fitness.is_in_doubt)
+        return "some of them run";
     if (outcome.fitness.fate == FATE_RUNS)
         return "they run";
     if (outcome.fitness.fate != FATE_COMPILED_FIRST)
@@ -131,7 +136,10 @@ static void list_file(const struct trial *trial, const struct gpu_file *file, st
     struct report_gpu_code listed = {shown(arena, file->object->lookup->file),
                                      architecture_names(arena, file),
                                      ptx ? shim_format(arena, "%u.%u", ptx / 100, ptx % 100) : "",
-                                     is_unchecked ? "unchecked" : verdicts[outcome.fitness.fate], words};
+                                     is_unchecked                  ? "unchecked"
+                                     : outcome.fitness.is_in_doubt ? "partly"
+                                                                   : verdicts[outcome.fitness.fate],
+                                     words};
     if (map_add(arena, &report->listed, shim_format(arena, "\003%s", listed.path), report))
         shim_push(arena, &report->gpu_code, KEEP(arena, struct report_gpu_code, &listed));
 }
@@ -162,6 +170,26 @@ static void try_file(struct trial *trial, const struct gpu_file *file)
     report->has_cuda = true;
 }
 
+static void check_named_pair(const struct examination *examination, unsigned architecture)
+{
+    struct shim_arena *arena = examination->arena;
+    const struct gpu_generation *generation = generation_of(architecture);
+    unsigned level = examination->target.level;
+    unsigned last = last_driver_for(architecture);
+    bool is_too_old = generation && generation->first_level > level;
+    if (!is_too_old && (!last || driver_for_level(level) <= last))
+        return;
+    const char *fix = shim_format(arena, "that machine needs driver %u or %s",
+                                  is_too_old ? driver_for_level(generation->first_level) : last,
+                                  is_too_old ? "later" : "earlier");
+    add_finding(examination->report,
+                (struct finding){is_too_old ? KIND_DRIVER_TOO_OLD : KIND_GPU_DROPPED,
+                                 shim_driver_file(examination->engine->platform),
+                                 .headline = shim_format(arena, "a driver for CUDA %s does not support sm_%u",
+                                                         level_name(arena, level), architecture),
+                                 .fix = commented(arena, fix)});
+}
+
 // What no file of the input has to do with.
 static void check_driver_itself(const struct examination *examination, bool has_code)
 {
@@ -170,18 +198,9 @@ static void check_driver_itself(const struct examination *examination, bool has_
     const char *driver = shim_driver_file(examination->engine->platform);
     const char *supported =
         shim_format(arena, "the driver supports CUDA up to %s", level_name(arena, target->level));
-    FOR_EACH (const struct report_gpu, gpu, target->gpus) {
-        const struct gpu_generation *generation = generation_of(gpu->architecture);
-        if (target->has_named_driver && generation && generation->first_level > target->level)
-            add_finding(
-                examination->report,
-                (struct finding){
-                    KIND_DRIVER_TOO_OLD, driver,
-                    .headline =
-                        shim_format(arena, "%s, which does not know sm_%u", supported, gpu->architecture),
-                    .fix = commented(arena, shim_format(arena, "that machine needs driver %u or later",
-                                                        driver_for_level(generation->first_level)))});
-    }
+    FOR_EACH (const struct report_gpu, gpu, target->gpus)
+        if (target->has_named_driver && gpu->architecture)
+            check_named_pair(examination, gpu->architecture);
     unsigned oldest = shim_release_numbered(0)->major - 1;
     if (!target->level || major_of(target->level) >= oldest || has_finding(examination->report, driver))
         return;
@@ -202,16 +221,16 @@ static void check_dependencies(struct trial *trial)
     const struct target_machine *target = &examination->target;
     const char *needed_by = NULL;
     unsigned needed = cuda_major_needed(examination, &needed_by);
-    if (target->level && needed > major_of(target->level))
+    unsigned dropped = 0;
+    FOR_EACH (const struct report_gpu, gpu, target->gpus)
+        if ((!gpu_at || target->has_named_gpus) && has_dropped(needed, gpu->architecture))
+            dropped = gpu->architecture;
+    // No newer driver helps a GPU that was dropped.
+    if (dropped && !trial->failures.count && examination->input->kind != INPUT_MACHINE)
+        report_dropped_gpu(examination, dropped, needed, needed_by);
+    else if (!dropped && target->level && needed > major_of(target->level))
         failure_like(trial, (struct outcome){.fitness = {FATE_RUNTIME_TOO_NEW, .level = level_of(needed, 0)}},
                      needed_by);
-    FOR_EACH (const struct report_gpu, gpu, target->gpus) {
-        const struct gpu_generation *generation = generation_of(gpu->architecture);
-        if (!trial->failures.count && (!gpu_at || target->has_named_gpus) && generation &&
-            generation->last_major && needed > generation->last_major &&
-            examination->input->kind != INPUT_MACHINE)
-            report_dropped_gpu(examination, gpu->architecture, needed, needed_by);
-    }
 }
 
 void check_gpu_code(const struct examination *examination)

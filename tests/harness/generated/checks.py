@@ -182,7 +182,7 @@ def fixes(trial: Trial) -> Violations:
 def _fault_after_fix(thing: Thing, outcome: Outcome, problem: dict, comment: str) -> str:
     if thing.plug_in and outcome.misses_absent_driver:
         return ""
-    if "runs until it calls" in comment:
+    if "runs until it calls" in comment or "runs as with no GPU" in comment:
         return "" if outcome.started else outcome.link_fault
     # The driver that is opened by name is a problem of its own, with its own fix.
     return outcome.fault if problem["library"] == libraries.DRIVER else outcome.link_fault
