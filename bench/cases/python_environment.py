@@ -15,6 +15,7 @@ IMPORT = ("-c", "import torch")
 IMPORT_ROUNDS = 15
 ROUNDS = 21
 MOST_FOR_IMPORT = 1.03
+MOST_FOR_DOCTOR = 0.1
 MOST_MEGABYTES = 30
 SCALE = 10
 
@@ -38,9 +39,9 @@ def _multiply_packages(root: Path) -> None:
                 shutil.copy(entry, copy)
 
 
-def _doctor(bench: Workbench, root: Path, status: int) -> Command:
+def _doctor(bench: Workbench, root: Path, status: int, *options: str) -> Command:
     """The shell keeps the report out of the table, and insists on the status."""
-    doctor = bench.cudashim("doctor", root)
+    doctor = bench.cudashim("doctor", *options, root)
     script = f'"$@" >/dev/null; [ $? = {status} ]'
     return Command(["/bin/sh", "-c", script, "sh", *doctor.arguments], doctor.variables)
 
@@ -56,9 +57,9 @@ def _environment_rows(bench: Workbench, name: str, root: Path, *, broken: bool) 
     alone, under_run = paired_times(plain, bench.cudashim("run", python, *IMPORT), IMPORT_ROUNDS)
     yield ratio(f"{name}: import under run", alone, under_run, "ms", MOST_FOR_IMPORT)
 
-    doctor = _doctor(bench, root, int(broken))
+    doctor = _doctor(bench, root, int(broken), "--gpu=sm_90", "--driver=580")
     time = statistics.median(doctor.milliseconds() for _ in range(ROUNDS))
-    yield ratio(f"{name}: doctor against the import", alone, time, "ms", 1)
+    yield ratio(f"{name}: doctor against the import", alone, time, "ms", MOST_FOR_DOCTOR)
     peak = bench.peak_megabytes(doctor)
     amounts = ("", "", f"{peak:.1f} MB")
     yield Row(f"{name}: doctor's memory", *amounts, f"< {MOST_MEGABYTES} MB", peak >= MOST_MEGABYTES)

@@ -128,8 +128,8 @@ def words_seeds(machine):
 # The target's source, its flags, its seeds, and a function that only a well-formed input reaches.
 TARGETS = {
     "elf": ("object.c", [r'-DMAGIC="\177ELF"'], elf_seeds, "shim_elf_read_symbols"),
-    "pe": ("object.c", ['-DMAGIC="MZ"'], pe_seeds, "read_delay_imports"),
-    "gpu-code": ("object.c", [], gpu_code_seeds, "add_part"),
+    "pe": ("object.c", ['-DMAGIC="MZ"'], pe_seeds, "read_delay_import"),
+    "gpu-code": ("object.c", [], gpu_code_seeds, "is_same"),
     "look": ("following.c", [], look_seeds, "shim_closure_search"),
     "loader-cache": ("loader_cache.c", [], loader_cache_seeds, "shim_equal"),
     "cmake-cache": ("cmake_cache.c", [], cmake_cache_seeds, "add_architectures_in_flags"),

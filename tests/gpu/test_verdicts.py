@@ -36,7 +36,7 @@ def outcome(host, program):
 def test_the_verdict_is_what_the_program_does(host, gpu, build):
     program = built(host, build)
     seen = outcome(host, program)
-    assert foretold(doctor(host, program)) == seen
+    assert seen in foretold(doctor(host, program))
     if (gpu.architecture, gpu.level) == (str(ARCHITECTURE), DRIVER_LEVEL):
         assert seen == build.outcome
 

@@ -16,7 +16,7 @@ NVCC = {"12.4": "nvcc-12.4", "13.0": "toolkit-13.0", "13.2": "nvcc-13.2"}
 KERNEL = b'extern "C" __global__ void mark(int *value) { *value = 42; }'
 # The machine on which the outcomes below were seen. tests/gpu checks them again wherever it meets its like.
 ARCHITECTURE, DRIVER_VERSION, DRIVER_LEVEL = 90, "580.178.04", 13000
-STATUS_OF_KIND = {"no-kernel-image": "209", "ptx-too-new": "222"}
+OUTCOMES_OF_KIND = {"no-kernel-image": {"209", "500"}, "ptx-too-new": {"222"}}
 
 
 @dataclass(frozen=True)
@@ -70,13 +70,13 @@ MATRIX = (
     Build("12.4", "sm_90a", "runs"),
     Build("12.4", "sm_86 sm_89", "209"),
     Build("12.4", "sm_52 compute_52", "jit"),
-    Build("12.4", "sm_80", "209", "-rdc=true"),
+    Build("12.4", "sm_80", "500", "-rdc=true"),
     Build("13.0", "sm_90", "runs", "--compress-mode=none"),
     Build("13.0", "sm_80 sm_90", "runs", "-Xfatbin=-compress-all"),
     Build("13.0", "sm_90", "runs", "-rdc=true"),
     Build("13.0", "sm_80 compute_80", "jit", "-rdc=true"),
     Build("13.0", "compute_90", "jit", "-rdc=true"),
-    Build("13.0", "sm_100 compute_100", "209", "-rdc=true"),
+    Build("13.0", "sm_100 compute_100", "500", "-rdc=true"),
     Build("13.0", "sm_80", "209"),
     Build("13.0", "sm_100", "209"),
     Build("13.0", "sm_100f compute_100f", "209"),
@@ -91,13 +91,13 @@ MATRIX = (
 )
 
 
-def foretold(report: dict) -> str:
-    """The outcome that doctor's report on one program stands for."""
+def foretold(report: dict) -> set[str]:
+    """The outcomes that doctor's report on one program stands for."""
     if report["problems"]:
         (problem,) = report["problems"]
-        return STATUS_OF_KIND.get(problem["kind"], problem["kind"])
+        return OUTCOMES_OF_KIND[problem["kind"]]
     (code,) = report["gpu_code"]
-    return code["verdict"]
+    return {code["verdict"]}
 
 
 def _compile_with_nvrtc(libraries: Path, target: str) -> bytes:

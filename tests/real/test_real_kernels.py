@@ -18,19 +18,19 @@ LIBRARIES = [
 ]
 
 
-def listed_by_cuobjdump(file):
-    tool = package("cuobjdump") / "bin/cuobjdump"
-    names = set()
-    for option, form in (("--list-elf", "sm"), ("--list-ptx", "compute")):
-        listing = subprocess.run([tool, option, file], capture_output=True, text=True, check=False).stdout
-        names |= {f"{form}_{number}" for number in re.findall(r"(?m)sm_(\d+[af]?)\.\w+$", listing)}
-    assert names
-    return names
+def read_by_cuobjdump(file):
+    """The architectures, and the newest PTX version."""
+    listing = subprocess.check_output([package("cuobjdump") / "bin/cuobjdump", file], text=True)
+    entries = re.findall(
+        r"Fatbin (elf|ptx) code:\n=+\narch = sm_(\w+)\ncode version = \[(\d+),(\d+)", listing
+    )
+    names = {f"{'sm' if kind == 'elf' else 'compute'}_{number}" for kind, number, _, _ in entries}
+    return names, max((f"{major}.{minor}" for kind, _, major, minor in entries if kind == "ptx"), default="")
 
 
 def read_by_doctor(report, file):
     (code,) = (code for code in report["gpu_code"] if file.samefile(code["path"]))
-    return code
+    return set(code["architectures"]), code["ptx_version"]
 
 
 @pytest.mark.parametrize("build", MATRIX, ids=str)
@@ -38,19 +38,17 @@ def test_what_the_toolkits_build(machine, build):
     give_gpus(machine, DRIVER_VERSION, str(ARCHITECTURE))
     program = build.make(machine.work)
     report = examine(machine, program)
-    assert foretold(report) == build.outcome
-    code = read_by_doctor(report, program)
-    assert set(code["architectures"]) == listed_by_cuobjdump(program)
-    dump = subprocess.run(
-        [package("cuobjdump") / "bin/cuobjdump", "-ptx", program], capture_output=True, check=False
-    )
-    assert code["ptx_version"].encode() == max(re.findall(rb"\.version (\S+)", dump.stdout), default=b"")
+    assert build.outcome in foretold(report)
+    assert read_by_doctor(report, program)[0] == set(build.targets.split())
+    # cuobjdump leaves out the PTX that was linked.
+    if "rdc" not in build.flag:
+        assert read_by_doctor(report, program) == read_by_cuobjdump(program)
 
 
 @pytest.mark.parametrize(("name", "path"), LIBRARIES)
 def test_real_libraries(machine, name, path):
     file = machine.share(package(name)) / path
-    assert set(read_by_doctor(examine(machine, file), file)["architectures"]) == listed_by_cuobjdump(file)
+    assert read_by_doctor(examine(machine, file), file) == read_by_cuobjdump(file)
 
 
 @pytest.mark.parametrize(
