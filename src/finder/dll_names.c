@@ -25,8 +25,8 @@ static const struct {
 };
 
 // The version that a release's own number belongs to, or the first number of a version; or NULL.
-static const char *counterpart(struct shim_arena *arena, const struct shim_library *library, const char *version,
-                               const char *number)
+static const char *counterpart(struct shim_arena *arena, const struct shim_library *library,
+                               const char *version, const char *number)
 {
     struct shim_texts words = shim_split(arena, library ? library->dll_numbers : NULL, ": ");
     for (size_t i = 0; i + 1 < words.count; i += 2) {

@@ -32,7 +32,8 @@ static const struct shim_module *own_stand_in(const struct shim_process *process
 // Where each release numbers its DLL anew, one stand-in serves under all those names.
 static void take_own_file_name(struct shim_arena *arena, struct shim_request *request)
 {
-    const struct shim_module *self = request->name.library->dll_numbers ? own_stand_in(request->process) : NULL;
+    const struct shim_module *self =
+        request->name.library->dll_numbers ? own_stand_in(request->process) : NULL;
     struct shim_name own;
     if (self && shim_is_dll(self->path) && shim_name_parse(arena, shim_base_name(self->path), &own) &&
         own.library == request->name.library)

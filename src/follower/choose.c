@@ -73,7 +73,7 @@ static bool is_defined(const struct opening *opening, const char *symbol)
         if (step->result && !shim_is_runtime_library(step->name) &&
             (step->is_loaded ? is_in_scope_of(step->file, symbol)
                              : shim_exports_all(opening->arena, step->file,
-                                           &(struct shim_texts){.items = &symbol, .count = 1})))
+                                                &(struct shim_texts){.items = &symbol, .count = 1})))
             return true;
     return false;
 }

@@ -112,6 +112,15 @@ static struct trial_run try_command(const struct examination *examination, const
     return trial;
 }
 
+static const char *how_far_it_runs(struct shim_arena *arena, const struct problem *problem,
+                                   const struct finding *finding)
+{
+    const struct shim_name *name = &problem->fault->name;
+    return finding->kind == KIND_MISSING && name->library->traits & SHIM_OPENS_DRIVER
+               ? "runs as with no GPU"
+               : shim_format(arena, "runs until it calls %s", name->stem);
+}
+
 void prescribe(const struct examination *examination, const struct cause *cause, struct finding *finding)
 {
     struct shim_arena *arena = examination->arena;
@@ -150,9 +159,6 @@ void prescribe(const struct examination *examination, const struct cause *cause,
     } else {
         finding->fix = fix_by_hand(examination, cause, finding);
         if (problem->cure && problem->starts)
-            finding->stopgap =
-                finding->kind == KIND_MISSING && problem->fault->name.library->traits & SHIM_OPENS_DRIVER
-                    ? shim_format(arena, "%s  # runs as with no GPU", run)
-                    : shim_format(arena, "%s  # runs until it calls %s", run, problem->fault->name.stem);
+            finding->stopgap = shim_format(arena, "%s  # %s", run, how_far_it_runs(arena, problem, finding));
     }
 }

@@ -35,8 +35,8 @@ static intptr_t nothing(void)
 
 static const struct shim_own_answer own[] = {
     {"cuptiGetResultString|cuptiGetErrorMessage", (shim_function)get_result_string, SHIM_DOES_THE_JOB},
-    {"InitializeInjectionNvtx*|cuptiOpenMpInitialize*|cuptiActivityGetNvtxExtPayloadEntryTypeInfo", (shim_function)nothing,
-     SHIM_FAILS_IN_KIND},
+    {"InitializeInjectionNvtx*|cuptiOpenMpInitialize*|cuptiActivityGetNvtxExtPayloadEntryTypeInfo",
+     (shim_function)nothing, SHIM_FAILS_IN_KIND},
 };
 
 const struct shim_answers shim_answers = {NOT_INITIALIZED, NOT_SUPPORTED, own, .own_count = COUNT(own)};

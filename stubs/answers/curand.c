@@ -6,4 +6,5 @@ enum {
     VERSION_MISMATCH = 100
 };
 
-const struct shim_answers shim_answers = {.no_library = NOT_INITIALIZED, .function_missing = VERSION_MISMATCH};
+const struct shim_answers shim_answers = {.no_library = NOT_INITIALIZED,
+                                          .function_missing = VERSION_MISMATCH};

@@ -5,4 +5,5 @@ enum {
     UNIMPLEMENTED = 22
 };
 
-const struct shim_answers shim_answers = {.no_library = NO_ENCODE_DEVICE, .function_missing = UNIMPLEMENTED, .probes = "*"};
+const struct shim_answers shim_answers = {
+    .no_library = NO_ENCODE_DEVICE, .function_missing = UNIMPLEMENTED, .probes = "*"};

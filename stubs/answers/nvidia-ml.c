@@ -19,4 +19,5 @@ static const struct shim_own_answer own[] = {
     {"nvmlErrorString", (shim_function)error_string, SHIM_DOES_THE_JOB},
 };
 
-const struct shim_answers shim_answers = {DRIVER_NOT_LOADED, FUNCTION_NOT_FOUND, own, COUNT(own), .probes = "*"};
+const struct shim_answers shim_answers = {DRIVER_NOT_LOADED, FUNCTION_NOT_FOUND, own, COUNT(own),
+                                          .probes = "*"};

@@ -59,8 +59,9 @@ void add_licence(struct planner *planner)
     const char *text = shim_format(
         arena, "The files that " MANIFEST_NAME " lists are parts of cudashim, under this licence.\n%s%s",
         template_text(planner, "LICENSE"), has_nvtx ? template_text(planner, "nvtx-notice.txt") : "");
-    plan_addition(planner, (struct addition){ENTRY_FILE, shim_path(arena, planner->bundle->root, LICENCE_NAME),
-                                             .text = text});
+    plan_addition(
+        planner,
+        (struct addition){ENTRY_FILE, shim_path(arena, planner->bundle->root, LICENCE_NAME), .text = text});
 }
 
 struct trial start_trial(const struct planner *planner)

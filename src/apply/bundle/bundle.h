@@ -20,7 +20,8 @@ SHIM_LIST(additions, const struct addition);
 struct bundle {
     struct shim_arena *arena;
     const char *root; // holds the manifest and every addition
-    bool takes_stand_ins_only; // and is planned as on a machine with nothing of NVIDIA's but what the tree has
+    bool
+        takes_stand_ins_only; // and is planned as on a machine with nothing of NVIDIA's but what the tree has
     struct manifest earlier;
     struct additions additions; // each after those that it depends on, so that any first part does no harm
     const char *start;
