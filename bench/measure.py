@@ -60,6 +60,13 @@ class Command:
             raise BenchError(f"{self} ended with status {os.waitstatus_to_exitcode(status)}")
         return elapsed * 1000
 
+    def file_operations(self) -> list[str]:
+        """A line of strace's for each call that names, lists or reads a file, in any of its processes."""
+        with tempfile.NamedTemporaryFile("r") as log:
+            strace = ["strace", "-qqfo", log.name, "-e%file,%fstat,read,pread64,getdents64", "--signal=none"]
+            Command([*strace, *self.arguments], self.variables).output()
+            return log.readlines()
+
     def instructions(self, function: str) -> tuple[int, dict[str, str]]:
         """How many instructions ran inside a function, and the program's report."""
         with tempfile.NamedTemporaryFile("r") as profile:

@@ -42,9 +42,22 @@ def hide_cuda(scratch: Path) -> None:
         _hide_nvidia_entries(root)
     for directory in filter(Path.is_dir, KERNEL_MODULE):
         _mount("-t", "tmpfs", "empty", directory)
-    cache = scratch / "ld.so.cache"
-    Command(["/sbin/ldconfig", "-X", "-i", "-C", cache]).output()
+    _use_cache(scratch / "ld.so.cache")
+
+
+def _use_cache(cache: Path, *directories: Path) -> None:
+    Command(["/sbin/ldconfig", "-X", "-i", "-C", cache, *directories]).output()
     _mount("--bind", cache, "/etc/ld.so.cache")
+
+
+@contextlib.contextmanager
+def registered(scratch: Path, directories: Iterable[Path]) -> Iterator[None]:
+    """Has the directories in the loader's cache, for the time of the block."""
+    _use_cache(scratch / "larger.cache", *directories)
+    try:
+        yield
+    finally:
+        Command(["umount", "-n", "/etc/ld.so.cache"]).output()
 
 
 def _hide_nvidia_entries(root: Path) -> None:
@@ -67,8 +80,9 @@ def has_system_library(soname: str) -> bool:
 def installed(directory: str, sources: Iterable[Path]) -> Iterator[None]:
     """Links the files of `sources` into a directory of a known layout, for the time of the block."""
     target = Path(directory)
-    top = next(path for path in (target, *target.parents) if path.parent in LAYOUT_ROOTS)
-    top.mkdir()
+    top = [path for path in (target, *target.parents) if not path.exists()][-1]
+    if not any(map(top.is_relative_to, LAYOUT_ROOTS)):
+        raise BenchError(f"{directory} is not in the private part of the namespace")
     try:
         target.mkdir(parents=True, exist_ok=True)
         for source in sources:

@@ -51,6 +51,7 @@ common_finder = platform_finder + catalogue_sources + files(
   'object/file.c',
   'object/gpu_code.c',
   'object/object.c',
+  'os/facts.c',
   'os/listing.c',
 )
 finder_sources = common_finder + windows_finder

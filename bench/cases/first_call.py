@@ -19,7 +19,7 @@ from workbench import (
     library_path,
 )
 
-UNDER_MS = 1
+ON_PATH_MS, IN_LAYOUT_MS = 0.3, 0.8
 ROUNDS = 41
 SUBJECTS = (
     ("driver", DRIVER, "driver_version", CONTAINER_LAYOUT),
@@ -39,11 +39,11 @@ def _sample(bench: Workbench, library: Library, command: Command) -> tuple[float
     return sum(loads.values()) - companions, companions, float(report["first_call"]) - sum(loads.values())
 
 
-def _measure(name: str, bench: Workbench, library: Library, command: Command) -> Iterator[Row]:
+def _measure(name: str, bench: Workbench, library: Library, command: Command, most: float) -> Iterator[Row]:
     samples = [_sample(bench, library, command) for _ in range(ROUNDS)]
     load, companions, search = (statistics.median(sample[i] for sample in samples) for i in range(3))
     amounts = (f"{load:.2f} ms", f"{load + search:.2f} ms", f"{search:+.2f} ms")
-    yield Row(name, *amounts, f"< +{UNDER_MS} ms", search >= UNDER_MS)
+    yield Row(name, *amounts, f"<= +{most} ms", search > most)
     if companions:
         yield Row("- and loading its PTX compiler", figure=f"{companions:+.2f} ms")
 
@@ -52,11 +52,13 @@ def rows(bench: Workbench) -> Iterator[Row]:
     for label, library, call, layout in SUBJECTS:
         program = bench.program("first_call", library, call)
         on_path = Command([program], library_path(bench.stand_ins, *library.directories))
-        yield from _measure(f"first call: {label} on the loader's path", bench, library, on_path)
+        yield from _measure(f"first call: {label} on the loader's path", bench, library, on_path, ON_PATH_MS)
 
         name = f"first call: {label} in a known layout"
         if sandbox.has_system_library(library.soname):
             yield skipped(name, "the system has a copy")
             continue
         with sandbox.installed(layout, library.directories):
-            yield from _measure(name, bench, library, Command([program], library_path(bench.stand_ins)))
+            yield from _measure(
+                name, bench, library, Command([program], library_path(bench.stand_ins)), IN_LAYOUT_MS
+            )

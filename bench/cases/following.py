@@ -51,14 +51,6 @@ def _opening(bench: Workbench, name: str, first: str | Path, second: str | Path)
     )
 
 
-def _count(command: Command, log: Path) -> int:
-    Command(
-        ["strace", "-fo", log, "-e%file,%fstat,read,pread64,getdents64", *command.arguments],
-        command.variables,
-    ).output()
-    return len(log.read_text().splitlines())
-
-
 def _file_operations(bench: Workbench, module: Path) -> Row:
     root = bench.scratch / "venv"
     Command([sys.executable, "-m", "venv", "--without-pip", root]).output()
@@ -67,7 +59,7 @@ def _file_operations(bench: Workbench, module: Path) -> Row:
         (site / f"package{number}").mkdir()
         shutil.copy(module, site / f"package{number}")
     plain = Command([root / "bin/python", "-c", "pass"])
-    before, after = (_count(command, bench.scratch / "trace") for command in (plain, _followed(bench, plain)))
+    before, after = (len(command.file_operations()) for command in (plain, _followed(bench, plain)))
     name = f"following: file operations, {PACKAGES} packages"
     return Row(
         name, str(before), str(after), str(after), f"<= {MOST_FILE_OPERATIONS}", after > MOST_FILE_OPERATIONS

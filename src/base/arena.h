@@ -17,6 +17,7 @@ struct shim_arena {
     bool fixed;   // never calls malloc
     bool failed;
     void (*on_failure)(void);
+    struct shim_facts *facts; // see os/facts.h; may be NULL
 };
 
 // Zeroed and aligned for any of our structures, or NULL.
@@ -36,7 +37,7 @@ void *shim_keep(struct shim_arena *arena, const void *value, size_t size);
 // For what need not outlive one step. It fails as its parent does.
 static inline struct shim_arena shim_scratch(const struct shim_arena *parent)
 {
-    return (struct shim_arena){.on_failure = parent->on_failure};
+    return (struct shim_arena){.on_failure = parent->on_failure, parent->facts};
 }
 
 #endif

@@ -7,6 +7,7 @@
 #include "finder/layouts.h"
 #include "inputs/input.h"
 #include "inputs/named_programs.h"
+#include "os/facts.h"
 #include "os/paths.h"
 
 #include <fcntl.h>
@@ -45,6 +46,7 @@ const char *follower_to_preload(void)
         return link.target;
     struct links links = {0};
     shim_push(memory, &links, &link);
+    shim_forget_facts(memory);
     const char *directory = make_link_directory(memory, &links);
     return directory ? shim_path(memory, directory, link.name) : NULL;
 }

@@ -5,6 +5,7 @@
 #include "finder/gpu.h"
 #include "inputs/build_command.h"
 #include "inputs/input.h"
+#include "os/facts.h"
 
 struct engine *start_engine(struct workload *workload)
 {
@@ -92,6 +93,7 @@ struct environment fix_for(struct workload *workload, struct shim_texts *build_w
     warn_of_refusals(&solution);
     struct environment environment = {memory, engine, KEEP(memory, struct solution, &solution),
                                       .installation = own_installation()};
+    shim_forget_facts(memory);
     apply_plan(&environment);
     if (build_words)
         apply_build(&environment, build_words);

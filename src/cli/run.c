@@ -3,6 +3,7 @@
 #include "cli/following.h"
 #include "cli/host.h"
 #include "inputs/named_programs.h"
+#include "os/facts.h"
 #include "os/paths.h"
 
 // The loader is about to name the library, but not to say that we searched for it too.
@@ -32,6 +33,7 @@ static int run(char **arguments)
     struct shim_texts words = parse_options(arguments, options, COUNT(options), true);
     if (!words.count)
         fail_usage("no program given");
+    shim_remember_facts(memory);
     const char *file = find_program(memory, words.items[0]);
     if (file) {
         struct shim_look look = look_at_program(file);
@@ -53,6 +55,7 @@ static int run(char **arguments)
         FOR_EACH (const struct setting, setting, following)
             host_set_variable(setting->name, setting->value);
     }
+    shim_forget_facts(memory);
     return host_execute(&words);
 }
 

@@ -117,25 +117,29 @@ static void add_rpaths(struct order *order, const struct shim_module *needer)
         add_run_path(order, program);
 }
 
+static const struct shim_texts *defaults_for(const struct order *order, const struct shim_own_loader *own)
+{
+    return own ? &own->default_directories
+               : shim_default_directories(order->machine, order->process->platform);
+}
+
 static void add_cache_and_defaults(struct order *order, bool skips_defaults)
 {
     struct shim_arena *arena = order->machine->arena;
     enum shim_platform platform = order->process->platform;
     const struct shim_module *program = order->process->program;
     const struct shim_own_loader *own = shim_own_loader(order->machine, program ? &program->object : NULL);
-    const struct shim_texts *defaults =
-        own ? &own->default_directories : shim_default_directories(order->machine, platform);
     const char *cached = own ? shim_path_in_cache(arena, own->cache, platform, order->name)
                              : shim_cached_path(order->machine, platform, order->name);
-    FOR_EACH (const char, directory, *defaults)
-        if (cached && skips_defaults && shim_starts_with(cached, shim_path(arena, directory, "")))
+    for (size_t i = 0; cached && skips_defaults && i < defaults_for(order, own)->count; i++)
+        if (shim_starts_with(cached, shim_path(arena, defaults_for(order, own)->items[i], "")))
             cached = NULL;
     if (cached)
         order->is_over = order->visit(&(struct shim_place){shim_directory_of(arena, cached), SHIM_BY_SYSTEM,
                                                            "ld.so.cache", cached, .run = cached},
                                       order->context);
-    if (!skips_defaults)
-        add_run(order, *defaults, NULL, SHIM_BY_SYSTEM, "default directory");
+    if (!skips_defaults && !order->is_over)
+        add_run(order, *defaults_for(order, own), NULL, SHIM_BY_SYSTEM, "default directory");
 }
 
 void shim_visit_loader_order(struct shim_machine *machine, const struct shim_process *process,
@@ -183,17 +187,26 @@ struct shim_places shim_loader_order(struct shim_machine *machine, const struct 
     return collection.places;
 }
 
+struct reach {
+    struct shim_arena *arena;
+    const struct shim_file_info *file;
+    bool is_met;
+};
+
+static bool meets(const struct shim_place *place, void *context)
+{
+    struct reach *reach = context;
+    struct shim_file_info met = shim_os_stat(reach->arena, place->file);
+    return reach->is_met = shim_same_file(&met, reach->file);
+}
+
 bool shim_loader_reaches(struct shim_machine *machine, const struct shim_process *process,
                          const struct shim_module *needer, const char *name,
                          const struct shim_file_info *file)
 {
-    struct shim_places places = shim_loader_order(machine, process, needer, name);
-    FOR_EACH (const struct shim_place, place, places) {
-        struct shim_file_info met = shim_os_stat(machine->arena, place->file);
-        if (shim_same_file(&met, file))
-            return true;
-    }
-    return false;
+    struct reach reach = {machine->arena, .file = file};
+    shim_visit_loader_order(machine, process, needer, name, meets, &reach);
+    return reach.is_met;
 }
 
 static bool read_c_library(const struct shim_place *place, void *context)

@@ -23,8 +23,9 @@ static const struct {
 
 static const char *first_version_in(struct shim_arena *arena, const char *path)
 {
+    size_t size;
     struct shim_texts words =
-        shim_split(arena, shim_read_whole(arena, path, LARGEST_KERNEL_FILE, NULL), " \t\n");
+        shim_split(arena, shim_os_read_kernel_file(arena, path, LARGEST_KERNEL_FILE, &size), " \t\n");
     FOR_EACH (const char, word, words)
         if (shim_match("[0-9]*.[0-9]*", word))
             return word;
@@ -40,9 +41,8 @@ static void learn_kernel(struct shim_machine *machine)
     machine->kernel_module = first_version_in(arena, "/sys/module/nvidia/version");
     if (!machine->kernel_module)
         machine->kernel_module = first_version_in(arena, "/proc/driver/nvidia/version");
-    const char *release = shim_read_whole(arena, "/proc/sys/kernel/osrelease", LARGEST_KERNEL_FILE, NULL);
     // Docker makes that directory, empty, on any host where it is to be mounted.
-    machine->wsl = (release && shim_match("*microsoft*|*Microsoft*", release)) ||
+    machine->wsl = shim_match("*microsoft*|*Microsoft*", shim_os_release(arena)) ||
                    shim_exists(arena, "/dev/dxg") ||
                    (!machine->kernel_module && shim_exists(arena, "/usr/lib/wsl/lib/libcuda.so.1"));
 }

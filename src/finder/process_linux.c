@@ -132,9 +132,9 @@ static const char *library_path_at_start(struct shim_arena *arena)
 {
     static const char assignment[] = "LD_LIBRARY_PATH=";
     size_t size = 0;
-    const char *block = shim_os_privileged()
-                            ? NULL
-                            : shim_read_whole(arena, "/proc/self/environ", LARGEST_ENVIRONMENT, &size);
+    const char *block = shim_os_privileged() ? NULL
+                                             : shim_os_read_kernel_file(arena, "/proc/self/environ",
+                                                                        LARGEST_ENVIRONMENT, &size);
     // A program that sets its own title overwrites that block, and leaves entries with no '='.
     bool intact = block != NULL;
     const char *value = NULL;

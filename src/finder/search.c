@@ -13,6 +13,7 @@ struct search {
     bool debug;
     bool lists_system_directories;
     struct shim_texts listed;
+    struct shim_places passed; // of the loader's order
     struct shim_outcome outcome;
 };
 
@@ -158,7 +159,8 @@ static bool try_other_files(struct search *search, const struct shim_discovery *
         is_system_directory(place->directory) || shim_listed(&search->listed, place->directory))
         return false;
     struct shim_file_info directory = shim_os_stat(search->arena, place->directory);
-    return !shim_is_untrusted(discovery, &directory) && try_directory(place, search);
+    return directory.kind != SHIM_FILE_ABSENT && !shim_is_untrusted(discovery, &directory) &&
+           try_directory(place, search);
 }
 
 // A loader of the program's own knows nothing of what the machine has installed.
@@ -171,21 +173,27 @@ static bool try_system_cache(struct search *search)
     return path && try_file(search, path, &(struct shim_place){.origin = "the system's ld.so.cache"});
 }
 
+static bool try_place(const struct shim_place *place, void *context)
+{
+    struct search *search = context;
+    const struct shim_place *kept = KEEP(search->arena, struct shim_place, place);
+    if (kept)
+        shim_push(search->arena, &search->passed, kept);
+    return !place->is_current && try_file(search, place->file, place);
+}
+
 static bool try_loader_order(struct search *search, const struct shim_discovery *discovery)
 {
     const struct shim_request *request = search->request;
-    struct shim_places places = {0};
     for (size_t i = 0; i == 0 || i < request->needers.count; i++) {
         const struct shim_module *needer = request->needers.count ? request->needers.items[i] : NULL;
-        struct shim_places order =
-            shim_loader_order(search->machine, request->process, needer, request->name.file);
-        FOR_EACH (const struct shim_place, place, order)
-            if (!place->is_current && try_file(search, place->file, place))
-                return true;
-        shim_push_all(search->arena, &places, &order);
+        shim_visit_loader_order(search->machine, request->process, needer, request->name.file, try_place,
+                                search);
+        if (search->outcome.chosen || search->arena->failed)
+            return true;
     }
     // Only now the files that the loader would not have seen, so that none displaces one that works.
-    FOR_EACH (const struct shim_place, place, places)
+    FOR_EACH (const struct shim_place, place, search->passed)
         if (try_other_files(search, discovery, place))
             return true;
     return try_system_cache(search);

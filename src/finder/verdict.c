@@ -209,6 +209,16 @@ static struct shim_candidate *read_candidate(struct shim_arena *arena, const str
     *candidate =
         (struct shim_candidate){.module.path = path, .origin = origin, .reason = "fit", .version = ""};
     candidate->module.parent = request->needers.count ? request->needers.items[0] : NULL;
+    // The first file on a stand-in's path is often itself.
+    FOR_EACH (const struct shim_module, module, request->process->modules) {
+        if (request->process->live && module->object.is_stand_in && shim_equal(module->path, path)) {
+            candidate->module.object = (struct shim_object){.file = shim_os_stat(arena, path),
+                                                            .platform = request->process->platform,
+                                                            .is_library = true,
+                                                            .is_stand_in = true};
+            return candidate;
+        }
+    }
     // The driver imports nothing of NVIDIA's.
     struct shim_symbol_filter filter = {!(request->name.library->traits & SHIM_THE_DRIVER),
                                         request->symbols.count > 0, shim_may_be_nvidia_symbol,

@@ -4,7 +4,7 @@
 
 enum {
     LONGEST_NAME = 256,
-    SPARE_ROOM = 1024
+    READ_AHEAD = 4 * SHIM_WINDOW_SIZE
 };
 
 const char *shim_defect_text(enum shim_defect defect)
@@ -46,15 +46,16 @@ bool shim_file_open(struct shim_file *file, struct shim_arena *arena, const char
     file->handle = shim_os_open(arena, path);
     if (file->handle == -1)
         return shim_file_reject(file, SHIM_UNREADABLE);
-    file->window = shim_borrow(arena, SHIM_WINDOW_SIZE);
-    return file->window || shim_file_reject(file, SHIM_UNREADABLE);
+    file->recent.bytes = file->buffer = shim_borrow(arena, arena->fixed ? SHIM_WINDOW_SIZE : 2 * READ_AHEAD);
+    file->earlier.bytes = file->buffer && !arena->fixed ? file->buffer + READ_AHEAD : NULL;
+    return file->buffer || shim_file_reject(file, SHIM_UNREADABLE);
 }
 
 enum shim_defect shim_file_close(struct shim_file *file)
 {
     if (file->handle != -1)
         shim_os_close(file->handle);
-    shim_give_back(file->arena, file->window);
+    shim_give_back(file->arena, file->buffer);
     return file->defect;
 }
 
@@ -63,24 +64,45 @@ bool shim_file_spans(const struct shim_file *file, uint64_t offset, uint64_t siz
     return offset <= file->info.size && size <= file->info.size - offset;
 }
 
+static bool shows(const struct shim_window *window, uint64_t offset, size_t size)
+{
+    return offset >= window->offset && offset + size <= window->offset + window->size;
+}
+
+// Whole pages, since the next read is often just before this one; and more of them during a scan.
+static bool fill(struct shim_file *file, uint64_t offset, size_t size, bool is_scan)
+{
+    uint64_t start = file->earlier.bytes ? offset - offset % SHIM_WINDOW_SIZE : offset;
+    size_t wanted = file->earlier.bytes && is_scan             ? READ_AHEAD
+                    : offset + size > start + SHIM_WINDOW_SIZE ? 2 * SHIM_WINDOW_SIZE
+                                                               : SHIM_WINDOW_SIZE;
+    uint64_t rest = file->info.size - start;
+    int64_t count =
+        shim_os_read(file->handle, start, file->recent.bytes, rest < wanted ? (size_t)rest : wanted);
+    file->recent.offset = start;
+    file->recent.size = count > 0 ? (size_t)count : 0;
+    return shows(&file->recent, offset, size) ||
+           shim_file_reject(file, count < 0 ? SHIM_UNREADABLE : SHIM_TRUNCATED);
+}
+
 static const char *view(struct shim_file *file, uint64_t offset, size_t size)
 {
     if (!shim_file_spans(file, offset, size))
         shim_file_reject(file, SHIM_TRUNCATED);
     if (file->defect)
         return NULL;
-    if (offset < file->window_offset || offset + size > file->window_offset + file->window_size) {
-        uint64_t rest = file->info.size - offset;
-        int64_t count = shim_os_read(file->handle, offset, file->window,
-                                     rest < SHIM_WINDOW_SIZE ? (size_t)rest : SHIM_WINDOW_SIZE);
-        if (count < (int64_t)size) {
-            shim_file_reject(file, count < 0 ? SHIM_UNREADABLE : SHIM_TRUNCATED);
-            return NULL;
+    if (!shows(&file->recent, offset, size)) {
+        struct shim_window last = file->recent;
+        bool is_scan =
+            last.size && offset >= last.offset && offset < last.offset + last.size + SHIM_WINDOW_SIZE;
+        if (file->earlier.bytes && (!is_scan || shows(&file->earlier, offset, size))) {
+            file->recent = file->earlier;
+            file->earlier = last;
         }
-        file->window_offset = offset;
-        file->window_size = (size_t)count;
+        if (!shows(&file->recent, offset, size) && !fill(file, offset, size, is_scan))
+            return NULL;
     }
-    return file->window + (offset - file->window_offset);
+    return file->recent.bytes + (offset - file->recent.offset);
 }
 
 // Views as much of `*size` as the file still has.
@@ -130,21 +152,13 @@ const char *shim_file_text(struct shim_file *file, uint64_t offset, size_t limit
 const char *shim_read_whole(struct shim_arena *arena, const char *path, size_t limit, size_t *size)
 {
     struct shim_file file;
-    char *content = NULL;
-    bool readable = shim_file_open(&file, arena, path) && file.info.size <= limit;
-    // Files under /proc claim to be empty, so read until there is room to spare.
-    for (size_t room = (size_t)file.info.size + SPARE_ROOM; readable && !content; room *= 4) {
-        char *buffer = shim_alloc(arena, room);
-        int64_t count = buffer ? shim_os_read(file.handle, 0, buffer, room) : -1;
-        readable = count >= 0 && (size_t)count <= limit;
-        if (readable && (size_t)count < room) {
-            content = buffer;
-            if (size)
-                *size = (size_t)count;
-        }
-    }
+    bool is_readable = shim_file_open(&file, arena, path) && file.info.size <= limit;
+    char *content = is_readable ? shim_alloc(arena, (size_t)file.info.size + 1) : NULL;
+    int64_t count = content ? shim_os_read(file.handle, 0, content, (size_t)file.info.size) : -1;
     shim_file_close(&file);
-    return content;
+    if (size && count >= 0)
+        *size = (size_t)count;
+    return count >= 0 ? content : NULL;
 }
 
 bool shim_file_search(struct shim_file *file, const char *phrase, uint64_t end, uint64_t *where)

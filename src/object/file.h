@@ -25,14 +25,20 @@ enum {
     SHIM_WINDOW_SIZE = 4096
 };
 
+struct shim_window {
+    char *bytes;
+    uint64_t offset;
+    size_t size;
+};
+
 struct shim_file {
     struct shim_arena *arena;
     struct shim_file_info info;
     enum shim_defect defect; // the first one met; reads fail from then on
     intptr_t handle;
-    char *window;
-    uint64_t window_offset;
-    size_t window_size;
+    // A reader goes to and fro between two tables. In a fixed arena both are one small buffer.
+    struct shim_window recent, earlier;
+    char *buffer;
 };
 
 // Close the file whether or not this succeeds.
@@ -52,7 +58,7 @@ const char *shim_file_text(struct shim_file *file, uint64_t offset, size_t limit
 // Searches from `*where` up to `end`, and sets `*where` to the place of the phrase.
 bool shim_file_search(struct shim_file *file, const char *phrase, uint64_t end, uint64_t *where);
 
-// A whole file followed by a zero byte, or NULL if it is unreadable or past the limit. Works under /proc.
+// A whole file followed by a zero byte, or NULL if it is unreadable or past the limit.
 const char *shim_read_whole(struct shim_arena *arena, const char *path, size_t limit, size_t *size);
 // Whether a file of at most `limit` bytes holds the phrase; the first searches from `*where`, and
 // sets that.

@@ -46,6 +46,10 @@ intptr_t shim_os_open(struct shim_arena *arena, const char *path);
 int64_t shim_os_read(intptr_t file, uint64_t offset, void *buffer, size_t size);
 void shim_os_close(intptr_t file);
 
+// These two are for Linux. The first gives a whole file of /proc or /sys and a zero byte, or NULL.
+const char *shim_os_read_kernel_file(struct shim_arena *arena, const char *path, size_t limit, size_t *size);
+const char *shim_os_release(struct shim_arena *arena);
+
 // Visits all but "." and "..", in no order. `kind` is SHIM_FILE_ABSENT where only shim_os_stat() can tell, as
 // for a link.
 typedef void shim_entry_visitor(const char *name, enum shim_file_kind kind, void *context);

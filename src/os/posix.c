@@ -1,4 +1,4 @@
-#include "os/os.h"
+#include "os/facts.h"
 
 #include "base/text.h"
 
@@ -11,6 +11,7 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 const char shim_os_path_separator[] = ":";
@@ -21,7 +22,7 @@ static void note_shortage(struct shim_arena *arena)
         shim_arena_fail(arena);
 }
 
-struct shim_file_info shim_os_stat(struct shim_arena *arena, const char *path)
+struct shim_file_info shim_os_ask_for_info(struct shim_arena *arena, const char *path)
 {
     struct stat status;
     if (TEMP_FAILURE_RETRY(stat(path, &status)) != 0) {
@@ -105,15 +106,56 @@ void shim_os_visit(struct shim_arena *arena, const char *directory, shim_entry_v
         close(file);
 }
 
-const char *shim_os_real_path(struct shim_arena *arena, const char *path)
+// The kernel tells in two calls what realpath() takes one for each directory to learn.
+static bool ask_kernel_for_path(const char *path, char real[PATH_MAX])
+{
+    int file = open(path, O_PATH | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    char link[48] = "/proc/thread-self/fd/";
+    size_t end = strlen(link);
+    for (int rest = file; rest >= 10; rest /= 10)
+        end++;
+    for (int rest = file; !link[end]; rest /= 10)
+        link[end--] = (char)('0' + rest % 10);
+    ssize_t length = readlink(link, real, PATH_MAX - 1);
+    close(file);
+    real[length > 0 ? length : 0] = 0;
+    return *real == '/' && length < PATH_MAX - 1 && !shim_ends_with(real, " (deleted)");
+}
+
+const char *shim_os_ask_for_real_path(struct shim_arena *arena, const char *path)
 {
     char real[PATH_MAX];
     do {
-        if (realpath(path, real))
+        if (ask_kernel_for_path(path, real) || realpath(path, real))
             return shim_copy(arena, real);
     } while (errno == EINTR);
     note_shortage(arena);
     return path;
+}
+
+const char *shim_os_release(struct shim_arena *arena)
+{
+    struct utsname system;
+    return uname(&system) == 0 ? shim_copy(arena, system.release) : "";
+}
+
+// Such a file claims to be empty, and fills the buffer unless it has no more.
+const char *shim_os_read_kernel_file(struct shim_arena *arena, const char *path, size_t limit, size_t *size)
+{
+    int file = open_with(arena, path, 0);
+    const char *content = NULL;
+    ssize_t count = 0;
+    for (size_t room = 1024; file >= 0 && !content && count >= 0 && room <= limit; room *= 4) {
+        char *buffer = shim_alloc(arena, room);
+        count = buffer ? TEMP_FAILURE_RETRY(pread(file, buffer, room, 0)) : -1;
+        content = count >= 0 && (size_t)count < room ? buffer : NULL;
+    }
+    if (file >= 0)
+        close(file);
+    *size = content ? (size_t)count : 0;
+    return content;
 }
 
 bool shim_os_is_absolute(const char *path)

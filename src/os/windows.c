@@ -1,4 +1,4 @@
-#include "os/os.h"
+#include "os/facts.h"
 
 #include "base/text.h"
 #include "os/wide.h"
@@ -50,7 +50,7 @@ static bool everyone_may_add_files(struct shim_arena *arena, const char *directo
     return false;
 }
 
-struct shim_file_info shim_os_stat(struct shim_arena *arena, const char *path)
+struct shim_file_info shim_os_ask_for_info(struct shim_arena *arena, const char *path)
 {
     HANDLE file = open_for(arena, path, FILE_READ_ATTRIBUTES);
     if (file == INVALID_HANDLE_VALUE) {
@@ -121,7 +121,7 @@ void shim_os_visit(struct shim_arena *arena, const char *directory, shim_entry_v
     FindClose(search);
 }
 
-const char *shim_os_real_path(struct shim_arena *arena, const char *path)
+const char *shim_os_ask_for_real_path(struct shim_arena *arena, const char *path)
 {
     HANDLE file = open_for(arena, path, FILE_READ_ATTRIBUTES);
     if (file == INVALID_HANDLE_VALUE)
@@ -131,6 +131,19 @@ const char *shim_os_real_path(struct shim_arena *arena, const char *path)
     bool resolved = real && GetFinalPathNameByHandleW(file, real, length + 1, 0);
     CloseHandle(file);
     return resolved ? shim_narrow_path(arena, real) : path;
+}
+
+const char *shim_os_release(struct shim_arena *arena)
+{
+    (void)arena;
+    return "";
+}
+
+const char *shim_os_read_kernel_file(struct shim_arena *arena, const char *path, size_t limit, size_t *size)
+{
+    (void)arena, (void)path, (void)limit;
+    *size = 0;
+    return NULL;
 }
 
 bool shim_os_is_absolute(const char *path)

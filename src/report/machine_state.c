@@ -95,7 +95,9 @@ static bool check_devices(const struct examination *examination, const struct pr
 static bool attribute_starts(struct shim_arena *arena, const char *device, const char *name,
                              const char *start)
 {
-    const char *text = shim_read_whole(arena, shim_path(arena, device, name), LARGEST_ATTRIBUTE, NULL);
+    size_t size;
+    const char *text =
+        shim_os_read_kernel_file(arena, shim_path(arena, device, name), LARGEST_ATTRIBUTE, &size);
     return text && shim_starts_with(text, start);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "os/atomic.h"
+#include "os/facts.h"
 
 #include <stdlib.h>
 
@@ -116,6 +117,7 @@ static void bind(const char *function, size_t group, const void *caller)
     struct shim_arena arena = {0};
     struct shim_process process;
     struct call call = {.machine.arena = &arena, .function = function, .group = group};
+    shim_remember_facts(&arena);
     if (shim_request_in_process(&arena, shim_exports.file, caller, &process, &call.request)) {
         if (!any_group_is_bound())
             search_and_publish(&call, false);

@@ -25,6 +25,7 @@ PARSERS = (
     "object/*.c",
     "finder/*.c",
     "os/*posix.c",
+    "os/facts.c",
     "os/listing.c",
     "os/paths.c",
     "inputs/manifest.c",
