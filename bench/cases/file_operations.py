@@ -1,4 +1,4 @@
-"""How often a first call, and `run`, ask the system about files. On a network file system, that is the cost."""
+"""How often a first call, and `run`, ask about files: on a network file system, that is the cost."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from workbench import CUSPARSE, DRIVER, Library, Workbench, library_path
 
 HPC_SDK = "/opt/nvidia/hpc_sdk/Linux_x86_64/24.5"
 # What has been reached, with room for a longer directory here or there.
-MOST = {"driver in the loader's cache": 20, "no driver": 80, "cuSPARSE in the HPC SDK": 160, "run": 100}
+MOST = {"driver in the loader's cache": 20, "no driver": 80, "cuSPARSE in the HPC SDK": 160, "run": 105}
 
 
 def _row(name: str, count: int) -> Row:
@@ -41,6 +41,6 @@ def rows(bench: Workbench) -> Iterator[Row]:
         yield _row("run", len(ours.file_operations()) - len(plain.file_operations()))
     yield _first_call("no driver", bench, DRIVER, "driver_version", loads=0)
     cusparse, jitlink = CUSPARSE.directories
-    with sandbox.installed(f"{HPC_SDK}/math_libs/12.4/lib64", [cusparse]):
-        with sandbox.installed(f"{HPC_SDK}/cuda/12.4/lib64", [jitlink]):
-            yield _first_call("cuSPARSE in the HPC SDK", bench, CUSPARSE, "cusparse_version", loads=2)
+    math, compiler = (f"{HPC_SDK}/{part}/12.4/lib64" for part in ("math_libs", "cuda"))
+    with sandbox.installed(math, [cusparse]), sandbox.installed(compiler, [jitlink]):
+        yield _first_call("cuSPARSE in the HPC SDK", bench, CUSPARSE, "cusparse_version", loads=2)

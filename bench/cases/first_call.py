@@ -51,8 +51,10 @@ def _measure(name: str, bench: Workbench, library: Library, command: Command, mo
 def rows(bench: Workbench) -> Iterator[Row]:
     for label, library, call, layout in SUBJECTS:
         program = bench.program("first_call", library, call)
+        # cuSPARSE takes a second search, for nvJitLink.
+        most = ON_PATH_MS * len(library.packages)
         on_path = Command([program], library_path(bench.stand_ins, *library.directories))
-        yield from _measure(f"first call: {label} on the loader's path", bench, library, on_path, ON_PATH_MS)
+        yield from _measure(f"first call: {label} on the loader's path", bench, library, on_path, most)
 
         name = f"first call: {label} in a known layout"
         if sandbox.has_system_library(library.soname):

@@ -4,6 +4,7 @@
 #include "cli/following.h"
 #include "inputs/launcher.h"
 #include "inputs/opened_record.h"
+#include "os/facts.h"
 #include "os/files.h"
 #include "os/paths.h"
 
@@ -116,7 +117,9 @@ static bool make_bundle(struct bundle *bundle, const struct request *request)
     struct engine *engine = start_engine(&workload);
     *bundle = open_locked(&input);
     bundle->takes_stand_ins_only = request->takes_stand_ins_only;
+    shim_remember_facts(memory);
     plan_bundle(bundle, engine, &input, own_installation(), NULL);
+    shim_forget_facts(memory);
     check_limits(engine);
     fail_if(bundle->refusal);
     if (shortfall)

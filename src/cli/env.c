@@ -4,6 +4,7 @@
 #include "cli/batch.h"
 #include "cli/following.h"
 #include "inputs/input.h"
+#include "os/facts.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,6 +45,7 @@ static int env(char **arguments)
     if (!shell && !shim_equal(shell_name, "cmd"))
         fail_usage(shim_format(memory, "unknown shell '%s'", shell_name));
     struct workload workload = {memory, .is_gpu_optional = is_gpu_optional};
+    shim_remember_facts(memory);
     FOR_EACH (const char, path, paths)
         add_path(&workload, path);
     struct environment fix = fix_for(&workload, build ? &(struct shim_texts){0} : NULL);

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/host.h"
 #include "inputs/machine.h"
+#include "os/facts.h"
 #include "os/files.h"
 
 static bool needs_a_fix(const struct solutions *solutions)
@@ -44,6 +45,7 @@ void examine_path(struct report *report, const char *path, const struct target_m
 {
     struct workload workload = {.arena = memory};
     struct input input = {.kind = INPUT_MACHINE};
+    shim_remember_facts(memory);
     if (path)
         input = add_path(&workload, path);
     else
@@ -55,6 +57,8 @@ void examine_path(struct report *report, const char *path, const struct target_m
         check_limits(examination.engine);
         try_bundle(&examination);
     }
+    // Starting the driver may make its files in /dev.
+    shim_forget_facts(memory);
     check_input(&examination);
     fail_if(examination.refusal);
 }

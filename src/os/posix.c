@@ -112,7 +112,7 @@ static bool ask_kernel_for_path(const char *path, char real[PATH_MAX])
     int file = open(path, O_PATH | O_CLOEXEC);
     if (file < 0)
         return false;
-    char link[48] = "/proc/thread-self/fd/";
+    char link[32] = "/proc/self/fd/";
     size_t end = strlen(link);
     for (int rest = file; rest >= 10; rest /= 10)
         end++;
