@@ -13,6 +13,7 @@ test(
     'test_diagnose.c',
     'test_driver.c',
     'test_elf.c',
+    'test_facts.c',
     'test_libraries.c',
     'test_loader_cache.c',
     'test_loader_order.c',
