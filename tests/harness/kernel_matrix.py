@@ -6,6 +6,7 @@ import ctypes
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,7 +52,9 @@ class Build:
         """conda-forge has no nvcc for CUDA 11, but it has the same compiler as a library."""
         libraries = package("torch") / "lib"
         code, fatbin = Path(f"{program}.code"), Path(f"{program}.fatbin")
-        code.write_bytes(_compile_with_nvrtc(libraries, self.targets))
+        # NVRTC changes the locale of the process that it runs in.
+        with ProcessPoolExecutor(1) as other:
+            code.write_bytes(other.submit(_compile_with_nvrtc, libraries, self.targets).result())
         kind, number = self.targets.split("_")
         image = f"--image3=kind={'elf' if kind == 'sm' else 'ptx'},sm={number},file={code}"
         subprocess.run(
