@@ -4,7 +4,7 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0.0',
-  default_options: ['c_std=c11', 'buildtype=release', 'optimization=2', 'warning_level=2', 'strip=true', 'b_vscrt=mt'],
+  default_options: ['c_std=c11', 'buildtype=release', 'optimization=2', 'warning_level=2', 'b_vscrt=mt'],
 )
 
 cc = meson.get_compiler('c')
@@ -16,6 +16,11 @@ if platform not in ['linux on x86_64', 'linux on aarch64', 'windows on x86_64']
 endif
 on_windows = host_machine.system() == 'windows'
 microsoft_style = cc.get_argument_syntax() == 'msvc'
+
+if get_option('wheel')
+  subdir('packaging/wheel')
+  subdir_done()
+endif
 
 if microsoft_style
   add_languages('masm', native: false)
@@ -30,7 +35,25 @@ else
   )
   # On Windows, nothing may be needed that the system does not ship.
   add_project_link_arguments(on_windows ? ['-static', '-Wl,--no-insert-timestamp'] : '-Wl,--gc-sections', language: 'c')
+
+  # A plain release is small. A build with debug information keeps it, for a packager to split off.
+  has_debug_information = get_option('debug')
+  foreach flag : get_option('c_args')
+    has_debug_information = has_debug_information or flag.startswith('-g')
+  endforeach
+  if not (has_debug_information or get_option('strip'))
+    add_project_link_arguments('-s', language: 'c')
+  endif
 endif
+
+# For what goes into an installed archive: only the compiler that wrote them can link objects made for LTO.
+no_lto = microsoft_style ? [] : cc.get_supported_arguments('-fno-lto')
+
+is_nvtx_public = get_option('public_nvtx')
+if on_windows and not is_nvtx_public
+  error('-Dpublic_nvtx=false is for Linux. On Windows, install into a prefix that is cudashim\'s alone.')
+endif
+header_dir = is_nvtx_public ? get_option('includedir') : get_option('includedir') / 'cudashim/private'
 
 # Windows' prefix is laid out as NVTOOLSEXT_PATH must be.
 private_dir = get_option('libdir') / 'cudashim'
@@ -42,7 +65,7 @@ subdir('include')
 subdir('stubs')
 
 # A full replacement alone may stand on the default path.
-foreach replacement : on_default_path
+foreach replacement : is_nvtx_public ? on_default_path : []
   shared_library(replacement['name'], soversion: replacement['version'], kwargs: replacement['recipe'])
 endforeach
 

@@ -16,7 +16,11 @@ install_headers(
   'cudashim/types/cuda.h',
   'cudashim/types/driver_types.h',
   preserve_path: true,
+  subdir: is_nvtx_public ? '' : 'cudashim/private',
 )
+if not is_nvtx_public
+  install_headers('cudashim.h')
+endif
 
 subdir('cudashim/alone')
 subdir('cudashim/nvtx3')

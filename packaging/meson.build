@@ -39,11 +39,19 @@ if fs.is_absolute(get_option('libdir'))
   prefix_from_libdir = get_option('prefix')
 endif
 
+# The loader searches these by itself, and distributions forbid a run path to them.
+libdir = get_option('prefix') / get_option('libdir')
+is_system_libdir = false
+foreach directory : ['/lib', '/lib64', '/usr/lib', '/usr/lib64']
+  is_system_libdir = is_system_libdir or libdir in [directory, directory / host_machine.cpu_family() + '-linux-gnu']
+endforeach
+run_path = is_system_libdir ? '' : ' -Wl,-rpath,${libdir}'
+
 facts = {
   'VERSION': meson.project_version(),
   'MAJOR': meson.project_version().split('.')[0],
-  'INCLUDEDIR': '${libdir}' / prefix_from_libdir / get_option('includedir'),
-  'LIBS': on_windows ? '-L${libdir}/x64' : '-L${libdir} -Wl,-rpath,${libdir}',
+  'INCLUDEDIR': '${libdir}' / prefix_from_libdir / header_dir,
+  'LIBS': on_windows ? '-L${libdir}/x64' : '-L${libdir}' + run_path,
   'SYSTEM_LIBS': on_windows ? '-ladvapi32' : '-ldl -lpthread',
   'STAND_INS': on_windows ? '..' / stand_in_dir : 'cudashim',
   'TARGETS': '\n  '.join(cmake_targets),
@@ -59,7 +67,14 @@ endforeach
 
 foreach row : stand_ins
   if row['implementation'] != ''
-    on_linux = '-L${libdir} -Wl,-rpath,${libdir}/cudashim/alone/@0@ -l@1@'.format(row['id'], row['name'])
+    alone = '${libdir}/cudashim/alone' / row['id']
+    if not is_nvtx_public
+      on_linux = '-L@0@ -Wl,-rpath,@0@ -l:@1@'.format(alone, row['file'])
+    elif is_system_libdir
+      on_linux = '-L${libdir} -l' + row['name']
+    else
+      on_linux = '-L${libdir} -Wl,-rpath,@0@ -l@1@'.format(alone, row['name'])
+    endif
     configure_file(
       input: 'replacement.pc.in',
       output: row['id'] + '.pc',

@@ -59,6 +59,7 @@ finder_sources = common_finder + windows_finder
 finder = static_library(
   'finder',
   finder_sources,
+  c_args: no_lto,
   include_directories: internal,
   gnu_symbol_visibility: 'hidden',
   pic: true,
@@ -84,6 +85,7 @@ binder = static_library(
   'standin/answers.c',
   'standin/bind.c',
   platform_binder,
+  c_args: no_lto,
   include_directories: internal,
   gnu_symbol_visibility: 'hidden',
   pic: true,
@@ -162,7 +164,7 @@ libcudashim = both_libraries(
   'cudashim',
   'api/api.c',
   kwargs: on_windows ? {'name_prefix': 'lib'} : {'soversion': '0'},
-  c_args: version_flag,
+  c_args: [version_flag, no_lto],
   include_directories: [internal, public],
   gnu_symbol_visibility: 'hidden',
   link_whole: finder,
@@ -176,7 +178,7 @@ command_flags = [version_flag]
 relative_paths = {}
 foreach name, ends : {
   'LIBDIR_FROM_BINDIR': [get_option('bindir'), get_option('libdir')],
-  'INCLUDEDIR_FROM_BINDIR': [get_option('bindir'), get_option('includedir')],
+  'INCLUDEDIR_FROM_BINDIR': [get_option('bindir'), header_dir],
   'STAND_INS_FROM_BINDIR': [get_option('bindir'), stand_in_dir],
   'BINDIR_FROM_STAND_INS': [stand_in_dir, get_option('bindir')],
 }

@@ -10,7 +10,9 @@ nvtx_include = meson.project_source_root() / nvtx_include
 if not fs.is_file(nvtx_include / 'nvtx3/nvToolsExt.h')
   error('-Dnvtx_include must name the directory that holds nvtx3/nvToolsExt.h, and @0@ does not.'.format(nvtx_include))
 endif
+nvtx_notice = fs.read(nvtx_include / 'nvtx3/nvToolsExt.h').split('*/')[0]
 summary('NVTX3 headers', nvtx_include)
+summary('NVTX3 licence', nvtx_notice.contains('Apache') ? 'Apache' : 'not Apache: see docs/packaging.md before you pass this build on')
 
 nvtx_source = files('nvtoolsext.c')
 # Searched last: it may be a whole toolkit, or another platform's /usr/include.
@@ -23,7 +25,7 @@ nvtx_headers = declare_dependency(
 configure_file(
   input: 'notice.txt.in',
   output: 'nvtx-notice.txt',
-  configuration: {'NOTICE': fs.read(nvtx_include / 'nvtx3/nvToolsExt.h').split('*/')[0]},
+  configuration: {'NOTICE': nvtx_notice},
   install_dir: private_dir / 'templates',
   install_mode: 'rw-r--r--',
 )

@@ -33,7 +33,7 @@ foreach row : stand_ins
   recipe = {
     'sources': sources + [mark_source],
     'objects': is_lazy ? binder : [],
-    'c_args': stub_flags[id],
+    'c_args': [stub_flags[id], row['archive'] == 'yes' ? no_lto : []],
     'include_directories': stub_includes,
     'gnu_symbol_visibility': 'hidden',
     'dependencies': dependencies,
@@ -72,7 +72,7 @@ foreach row : stand_ins
       row['name'],
       sources,
       objects: is_lazy ? [binder, finder.extract_all_objects(recursive: false)] : [],
-      c_args: [stub_flags[id], '-DSHIM_HIDDEN_EXPORTS'],
+      c_args: [stub_flags[id], no_lto, '-DSHIM_HIDDEN_EXPORTS'],
       include_directories: stub_includes,
       gnu_symbol_visibility: 'hidden',
       dependencies: is_lazy ? system_libraries : dependencies,

@@ -12,6 +12,6 @@ foreach name, declarations : {
     output: name,
     command: [python, '-B', files('wrap.py'), '@OUTPUT@', '@INPUT@'],
     install: true,
-    install_dir: get_option('includedir') / 'cudashim/alone',
+    install_dir: header_dir / 'cudashim/alone',
   )
 endforeach

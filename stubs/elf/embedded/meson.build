@@ -15,7 +15,7 @@ foreach row : embeddable
   foreach line : fs.read(lists[row['id']][0]).strip().split('\n')
     exports += line.startswith('#') ? [] : [line]
   endforeach
-  pull = static_library(stem + '-pull', 'pull.c', c_args: '-DSHIM_ANY_EXPORT=' + exports[0], pic: true, override_options: 'b_lto=false')
+  pull = static_library(stem + '-pull', 'pull.c', c_args: [no_lto, '-DSHIM_ANY_EXPORT=' + exports[0]], pic: true)
   custom_target(
     input: pull.extract_objects('pull.c'),
     output: stem + '.o',
