@@ -139,13 +139,12 @@ static void hide(void)
             break;
 }
 
-static const char *own_path(void)
+static const char *own_file(void)
 {
     Dl_info info;
     if (!dladdr(&state, &info))
         return NULL;
-    const char *path = shim_os_is_absolute(info.dli_fname) ? info.dli_fname : realpath(info.dli_fname, NULL);
-    return path && !strpbrk(path, " :") ? path : NULL;
+    return shim_os_is_absolute(info.dli_fname) ? info.dli_fname : realpath(info.dli_fname, NULL);
 }
 
 const struct follower *follower(void)
@@ -156,7 +155,8 @@ const struct follower *follower(void)
     int error = errno;
     is_settled = true;
     hide();
-    state.path = own_path();
+    state.file = own_file();
+    state.path = state.file && !strpbrk(state.file, " :") ? state.file : NULL;
     // Later, a lookup would clear dlerror(), or take a lock after vfork or in a signal handler.
     state.execve = (exec_function *)next_function("execve");
     state.execvpe = (exec_function *)next_function("execvpe");
@@ -180,9 +180,19 @@ __attribute__((constructor)) static void settle(int count, char **arguments)
     follower();
 }
 
+// For python/cudashim, which loads the follower long after the start. The environment may by then have
+// another LD_LIBRARY_PATH than the loader read.
+FOLLOWER_EXPORT void cudashim_follow_late(const char *library_path, bool is_gpu_optional);
+void cudashim_follow_late(const char *library_path, bool is_gpu_optional)
+{
+    if (!shim_equal(state.library_path, library_path))
+        state.library_path = strdup(library_path);
+    state.is_gpu_optional = is_gpu_optional;
+}
+
 const char *beside_follower(struct shim_arena *arena, const char *relative)
 {
-    const char *path = follower()->path;
+    const char *path = follower()->file;
     return path ? shim_path(arena, shim_directory_of(arena, shim_os_real_path(arena, path)), relative) : NULL;
 }
 

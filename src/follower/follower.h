@@ -17,7 +17,8 @@ typedef int exec_function(const char *file, char *const *arguments, char *const 
 
 // Set once, before main.
 struct follower {
-    const char *path;    // its own, as it goes into LD_PRELOAD; NULL if it cannot
+    const char *file;    // its own; may be NULL
+    const char *path;    // the same, as it goes into LD_PRELOAD; NULL if it cannot
     const char *options; // for SHIM_FOLLOW_VARIABLE
     const char *log;     // may be NULL
     bool is_gpu_optional, only_watches;

@@ -135,3 +135,11 @@ struct prepared_call prepare_opening(const char *name, int mode, const void *cal
     shim_os_leave(state);
     return call;
 }
+
+// For python/cudashim: a follower that is loaded late replaces nobody's dlopen, and has to be told of each
+// call. Returns the name to open.
+FOLLOWER_EXPORT const char *cudashim_before_dlopen(const char *name, int mode, const void *caller);
+const char *cudashim_before_dlopen(const char *name, int mode, const void *caller)
+{
+    return prepare_opening(name, mode, caller).name;
+}

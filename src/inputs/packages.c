@@ -117,10 +117,10 @@ static bool is_compiled_or_program(const char *name)
     return is_compiled(name) || !strpbrk(name, ".ABCDEFGHIJKLMNOPQRSTUVWXYZ");
 }
 
-// What has a dot in its name cannot be imported as a package.
+// What has a dot in its name cannot be imported as a package. Our own wheel's libraries are no program's.
 static bool may_hold_modules(const char *name)
 {
-    return !strchr(name, '.') && !shim_match("__pycache__|include|node_modules|" HOOK_PACKAGE, name);
+    return !strchr(name, '.') && !shim_match("__pycache__|include|node_modules|cudashim|" HOOK_PACKAGE, name);
 }
 
 static bool is_package(struct shim_arena *arena, const char *path)

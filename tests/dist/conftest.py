@@ -1,12 +1,15 @@
 """The release files, made once by ./dev dist in a clone of what is in the checkout."""
 
+import functools
 import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from harness import REPOSITORY
+from harness import REPOSITORY, package
+
+NOBODY = 65534
 
 
 @pytest.fixture(scope="session")
@@ -48,3 +51,29 @@ def unpack(dist, machine):
         return top
 
     return unpacked
+
+
+@pytest.fixture
+def user(machine):
+    """A machine whose commands are not root's, with pip, uv and meson-python at hand."""
+    machine.env["PATH"] = f"{machine.share(package('packaging'))}/bin:{machine.env['PATH']}"
+    if os.geteuid() == 0:
+        for directory in (machine.work, machine.home, machine.cwd):
+            os.chown(directory, NOBODY, NOBODY)
+        machine.run = functools.partial(machine.run, user=NOBODY)
+    return machine
+
+
+@pytest.fixture
+def wheel(dist, machine):
+    def downloaded(platform: str = "manylinux_2_17_x86_64") -> Path:
+        (file,) = dist.glob(f"cudashim-*-py3-none-*{platform}.whl")
+        return Path(shutil.copy(file, machine.work))
+
+    return downloaded
+
+
+@pytest.fixture
+def sources(origin, tmp_path):
+    subprocess.run(["git", "clone", "--quiet", origin.as_uri(), tmp_path / "sources"], check=True)
+    return tmp_path / "sources"

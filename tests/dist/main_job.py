@@ -26,12 +26,12 @@ def answers(result):
     return [result.ok()[step] for step in STEPS]
 
 
-def does_the_main_job(machine, tree):
+def does_the_main_job(machine, tree, command=None, libdir="lib"):
     for path, content in files().items():
         machine.put(path, content)
     for directory in (prefix(), REPOSITORY):
         machine.unshare(directory)
     machine.run("/app/app").fails_with("cannot open shared object file")
-    assert answers(machine.run(tree / "bin/cudashim", "run", "/app/app", *STEPS)) == ANSWERS
-    stand_ins = {"LD_LIBRARY_PATH": tree / "lib/cudashim"}
+    assert answers(machine.run(command or tree / "bin/cudashim", "run", "/app/app", *STEPS)) == ANSWERS
+    stand_ins = {"LD_LIBRARY_PATH": tree / libdir / "cudashim"}
     assert answers(machine.run("/app/app", *STEPS, env=stand_ins)) == ANSWERS

@@ -24,9 +24,10 @@ def checked_by(folder):
     return {folder / line.removesuffix(": OK") for line in report.splitlines()} | {folder / "SHA256SUMS"}
 
 
-def test_there_are_five_files_and_their_checksums(dist):
+def test_there_are_eight_files_and_their_checksums(dist):
     assert checked_by(dist) == set(dist.iterdir())
-    assert sorted(file.suffix for file in dist.iterdir()) == ["", ".deb", ".deb", ".gz", ".gz", ".zip"]
+    suffixes = ["", ".deb", ".deb", ".gz", ".gz", ".whl", ".whl", ".whl", ".zip"]
+    assert sorted(file.suffix for file in dist.iterdir()) == suffixes
 
 
 def test_a_second_build_gives_the_same_bytes(dist, in_a_clone):

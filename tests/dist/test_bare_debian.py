@@ -79,6 +79,7 @@ def test_installed_it_does_the_main_job_and_removed_it_leaves_nothing(debian, di
     install(debian, dist)
     assert main_job.answers(debian.run("cudashim", "run", "/app/app", *main_job.STEPS)) == main_job.ANSWERS
     debian.run("test", "-f", HEADER).ok()
+    assert "rpath" not in debian.run("sh", "-c", "cat /usr/lib/pkgconfig/*.pc").ok().stdout
     debian.run("dpkg", "--purge", "cudashim").ok()
     assert debian.contents() == before
 
