@@ -16,11 +16,14 @@ outputs:
       skip: not linux
       script:
         # NVIDIA's cuda-nvtx packages own lib/libnvToolsExt.so* and include/nvToolsExt*.h.
-        # conda's LDFLAGS hold a run path, which a stand-in would take along when it is copied beside a program.
         - >-
           LDFLAGS= meson setup conda-objects $MESON_ARGS -Dtests=disabled -Dpublic_nvtx=false
           -Dnvtx_include="$(echo "$PREFIX"/targets/*/include)"
         - meson install --quiet -C conda-objects
+        # conda's compiler and its LDFLAGS each add a run path, which a stand-in would take along beside a program.
+        - >-
+          patchelf --remove-rpath "$PREFIX/bin/cudashim" "$PREFIX/lib/libcudashim.so.0" "$PREFIX"/lib/cudashim/lib*.so.*
+          "$PREFIX/lib/cudashim/libcudashim-follow.so"
         - cp "$PREFIX/lib/cudashim/templates/nvtx-notice.txt" NOTICE
       dynamic_linking:
         binary_relocation: false
@@ -30,6 +33,7 @@ outputs:
         - ${{ stdlib('c') }}
         - meson >=1.0
         - ninja
+        - patchelf
       host:
         # Older headers are not under the Apache licence.
         - cuda-nvtx-dev 12.9.*

@@ -22,7 +22,7 @@ def prefix() -> str:
 
 
 def loaders_variables() -> Dict[str, str]:
-    """The environment with the LD_LIBRARY_PATH that counts in this process: the one that it was started with."""
+    """The environment with the LD_LIBRARY_PATH that counts here: the one that Python started with."""
     variables = dict(os.environ)
     try:
         with open("/proc/self/environ", "rb") as file:

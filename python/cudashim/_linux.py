@@ -30,7 +30,7 @@ def _load_follower() -> ctypes.CDLL:
 
 def _watch_imports(before_dlopen: Callable[..., bytes]) -> None:
     create = _imp.create_dynamic
-    # The run path that applies is that of the file which calls dlopen, so the follower needs an address in it.
+    # The run path of the file that calls dlopen applies, so the follower needs an address in that file.
     caller = ctypes.cast(ctypes.pythonapi.Py_IsInitialized, ctypes.c_void_p)
 
     @functools.wraps(create)

@@ -39,7 +39,9 @@ def root(user, packages):
     if not client:
         pytest.skip("this needs micromamba or mamba")
     client = shutil.copy(client, user.work)
-    (native,) = (shutil.copyfile(file, user.work / file.name) for file in packages if file.parent.name != "noarch")
+    (native,) = (
+        shutil.copyfile(file, user.work / file.name) for file in packages if file.parent.name != "noarch"
+    )
     user.run(client, "create", "--yes", "--offline", "--prefix", user.work / "env", native).ok()
     return user.work / "env"
 

@@ -46,7 +46,8 @@ def test_pytorch_without_nvtoolsext(machine, environments):
 @pytest.mark.usefixtures("site")
 def test_untouched_pytorch_gets_the_same_libraries(machine):
     def libraries(start):
-        code = f"import ctypes, threading, subprocess; {start}; import torch; print(open('/proc/self/maps').read())"
+        code = f"import ctypes, threading, subprocess; {start}; import torch; "
+        code += "print(open('/proc/self/maps').read())"
         python = machine.share(package("torch")) / "bin/python"
         lines = machine.run(python, "-B", "-c", code, time_limit_s=TIME_LIMIT_S).ok().lines
         return {line.split("/")[-1]: line.split()[-1] for line in lines if ".so" in line}
