@@ -1,5 +1,5 @@
-# Python must not write its cache into the source tree.
-generate = [python, '-B', files('generate.py'), '--system', host_machine.system()]
+# Python must not write its cache into the source tree, and starts sooner without site-packages.
+generate = [python, '-B', '-S', files('generate.py'), '--system', host_machine.system()]
 generator_parts = files('import_library.py', 'x86_64_pe.masm', '../def/export_lists.py')
 stub_includes = [internal, include_directories('.')]
 

@@ -8,10 +8,15 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Machine  # noqa: E402 (the rewrite must be registered first)
-from harness.paths import SANITIZER  # noqa: E402
+from harness.paths import SANITIZER, common_scratch  # noqa: E402
 from harness.platforms import platform_named  # noqa: E402
 
 GPU_TESTS = Path(__file__).parent / "gpu"
+
+
+def pytest_configure():
+    # Before the workers start, which inherit it.
+    common_scratch()
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ ROUNDS = 41
 
 
 def _compare(place: str, bench: Workbench, directory: Path, variables: dict[str, str]) -> Iterator[Row]:
-    peer = [package("pathfinder") / "bin/python", "-B", BENCH / "programs/peer.py"]
+    peer = [str(package("pathfinder") / "bin/python"), "-B", str(BENCH / "programs/peer.py")]
     path = filter(None, [str(bench.stand_ins), variables.get("LD_LIBRARY_PATH")])
     program = bench.program("first_call", NVJITLINK, "nvjitlink_version")
     commands = (
@@ -23,7 +23,7 @@ def _compare(place: str, bench: Workbench, directory: Path, variables: dict[str,
         Command(peer, variables),
     )
     rounds = [[float(command.report()["first_call"]) for command in commands] for _ in range(ROUNDS)]
-    plain, ours, pathfinder = map(statistics.median, zip(*rounds))
+    plain, ours, pathfinder = (float(statistics.median(times)) for times in zip(*rounds))
     yield ratio(f"peers: {place}, against dlopen", plain, ours, "ms")
     yield ratio("- and against cuda-pathfinder", pathfinder, ours, "ms")
 

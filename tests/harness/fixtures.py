@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import fcntl
 import functools
+import hashlib
 import os
 import subprocess
-import tempfile
 from pathlib import Path
 
-from .paths import LIBRARY_SANITIZER, REPOSITORY, scratch
+from .paths import LIBRARY_SANITIZER, REPOSITORY, common_scratch
 
 SOURCES = REPOSITORY / "tests/programs"
 CFLAGS = ("-std=c11", "-D_GNU_SOURCE", "-O1", "-Wall", "-Wextra", "-Werror", "-pthread")
@@ -16,17 +17,22 @@ CFLAGS = ("-std=c11", "-D_GNU_SOURCE", "-O1", "-Wall", "-Wextra", "-Werror", "-p
 
 @functools.cache
 def _compile(source: str, output: str, flags: tuple[str, ...], compiler: str) -> Path:
-    path = Path(tempfile.mkdtemp(dir=scratch())) / output
-    # Only PATH is kept: LIBRARY_PATH, CPATH and LD_RUN_PATH may lead to the host's toolkit.
-    done = subprocess.run(
-        [compiler, *CFLAGS, SOURCES / source, "-o", path, "-Wl,--no-as-needed", *flags],
-        env={"PATH": os.environ["PATH"]},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert done.returncode == 0, f"{source} does not build:\n{done.stderr}"
-    return path
+    folder = common_scratch() / hashlib.sha1(repr((source, output, flags, compiler)).encode()).hexdigest()
+    folder.mkdir(mode=0o700, exist_ok=True)
+    with open(f"{folder}.state", "a+") as state:
+        fcntl.flock(state, fcntl.LOCK_EX)
+        if os.fstat(state.fileno()).st_size == 0:
+            # Only PATH is kept: LIBRARY_PATH, CPATH and LD_RUN_PATH may lead to the host's toolkit.
+            done = subprocess.run(
+                [compiler, *CFLAGS, SOURCES / source, "-o", folder / output, "-Wl,--no-as-needed", *flags],
+                env={"PATH": os.environ["PATH"]},
+                capture_output=True,
+                text=True,
+                check=False,
+            )
+            assert done.returncode == 0, f"{source} does not build:\n{done.stderr}"
+            state.write("built")
+    return folder / output
 
 
 def compiled(source: str, output: str, *flags: str | Path, compiler: str = "cc") -> Path:

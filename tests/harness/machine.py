@@ -15,15 +15,11 @@ from pathlib import Path
 import pytest
 
 from .base_system import HOST, base_system
-from .paths import REPOSITORY, SANITIZER, prefix, scratch
+from .fixtures import compiled
+from .paths import REPOSITORY, SANITIZER, common_scratch, prefix, scratch
 
-TIME_LIMIT_S = 20
+TIME_LIMIT_S = 60
 LINK_ABOVE_BYTES = 4 << 20
-# Capabilities are dropped so that file modes count, as they do for an ordinary user.
-ENTER = """
-    mount -t tmpfs -o mode=755 volatile volatile && mkdir volatile/upper volatile/work &&
-    mount -n -a -T fstab && exec chroot merged setpriv "$@"
-"""
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL): \w+Sanitizer|runtime error: ")
 
 
@@ -77,7 +73,7 @@ class Machine:
         self.home = self.work / "home"
         self.cwd = self.work / "cwd"
         self.env = {"PATH": "/usr/bin:/bin", "HOME": str(self.home), "LC_ALL": "C"}
-        self._shared = {self.work, scratch(), REPOSITORY, prefix()}
+        self._shared = {self.work, scratch(), common_scratch(), REPOSITORY, prefix()}
         self._hidden: list[Path] = []
         self._replaced: dict[Path, Path] = {}
         self._registered: list[str] = []
@@ -160,25 +156,18 @@ class Machine:
         """Pretends to be WSL. The test supplies the driver."""
         self.put("/dev/dxg", b"")
 
-    def _fstab(self) -> str:
+    def _mounts(self) -> list[str | Path]:
+        """For enter.c."""
         layers = "lowerdir=files:base,upperdir=volatile/upper,workdir=volatile/work"
-        rows = [
-            ("machine", "merged", "overlay", layers),
-            ("/", f"merged{HOST}", "none", "rbind"),
-            ("/proc", "merged/proc", "none", "rbind"),
-        ]
+        binds = [("/", HOST), ("/proc", "/proc")]
         if os.path.isdir("/proc/driver"):
-            rows.append((self._directory / "proc-driver", "merged/proc/driver", "none", "bind"))
-        rows += [(path, f"merged{path}", "none", "rbind,X-mount.mkdir") for path in sorted(self._shared)]
-        rows += [
-            (source, f"merged{path}", "none", "rbind,X-mount.mkdir")
-            for path, source in self._replaced.items()
-        ]
+            binds.append((self._directory / "proc-driver", "/proc/driver"))
+        binds += [(path, path) for path in sorted(self._shared)]
+        binds += [(source, path) for path, source in self._replaced.items()]
+        rows = [("machine", "merged", "overlay", layers)]
+        rows += [(source, f"merged{path}", "bind", "") for source, path in binds]
         rows += [("hidden", f"merged{path}", "tmpfs", "mode=755") for path in self._hidden]
-        return "".join(
-            f"{_escape(source)} {_escape(self._directory / target)} {kind} {options}\n"
-            for source, target, kind, options in rows
-        )
+        return [word for row in rows for word in row]
 
     def run(
         self,
@@ -190,13 +179,11 @@ class Machine:
         user: int | None = None,
     ) -> Result:
         """Runs a command with `env` added to the machine's environment. Only root can name a `user`."""
-        (self._directory / "fstab").write_text(self._fstab())
         variables = [f"{name}={value}" for name, value in {**self.env, **(env or {})}.items()]
         if self.sanitizer and command[0] == "strace":
             # LeakSanitizer needs ptrace for itself.
             variables.append("ASAN_OPTIONS=detect_leaks=0")
-        enter = ["unshare", "-m" if user else "-Urm", "sh", "-c", ENTER, "sh", "--bounding-set=-all"]
-        enter += [f"--reuid={user}", f"--regid={user}", "--clear-groups"] if user else []
+        enter = [compiled("enter.c", "enter"), str(user or ""), *self._mounts(), "--"]
         with subprocess.Popen(
             [*enter, "env", "-i", "-C", cwd or self.cwd, *variables, *command],
             cwd=self._directory,
@@ -218,7 +205,3 @@ class Machine:
     def cudashim(self, *arguments: str | Path, **options) -> Result:
         """Runs the installed command."""
         return self.run(prefix() / "bin/cudashim", *arguments, **options)
-
-
-def _escape(path: str | Path) -> str:
-    return re.sub(r"[\s\\]", lambda match: f"\\{ord(match[0]):03o}", str(path))

@@ -39,3 +39,12 @@ def scratch() -> Path:
     directory = Path(tempfile.mkdtemp(prefix="cudashim-tests-")).resolve()
     atexit.register(shutil.rmtree, directory, ignore_errors=True)
     return directory
+
+
+@functools.cache
+def common_scratch() -> Path:
+    """The same, but shared with the other processes of the run, and with whoever has set the variable."""
+    if not os.environ.get("TEST_FIXTURES"):
+        (scratch() / "common").mkdir()
+        os.environ["TEST_FIXTURES"] = str(scratch() / "common")
+    return Path(os.environ["TEST_FIXTURES"]).resolve()

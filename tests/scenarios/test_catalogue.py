@@ -110,6 +110,7 @@ def succeed(*command):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.not_under("address", reason="it compiles the source itself")
 def test_a_new_library_is_a_record_and_a_new_stand_in_that_with_its_list_and_answers(machine):
     source, build, tree = (machine.work / name for name in ("source", "build", "tree"))
     shutil.copytree(

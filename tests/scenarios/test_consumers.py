@@ -124,6 +124,7 @@ def test_pkg_config_under_meson(machine, tree, projects):
     assert machine.run("./app").ok()["nvtx"] == NO_TOOL
 
 
+@pytest.mark.not_under("address", reason="it compiles the source itself")
 def test_meson_subproject(machine, projects):
     machine.unshare(prefix())
     machine.unshare(REPOSITORY)

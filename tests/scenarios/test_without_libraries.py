@@ -88,7 +88,9 @@ def test_a_runtime_that_was_missed_in_a_shortage_never_gets_our_handle(machine):
     mocks.install(machine, "/usr/local/cuda/lib64", real)
     app = App(needs=(real,), source="registers_kernels.c").install(machine, linked_with=(CUDART,))
     opened = machine.run("strace", "-e", "openat", app).ok().stderr.splitlines()
-    first = next(at for at, line in enumerate(opened, 1) if "/usr/local/cuda" in line and "O_PATH" not in line)
+    first = next(
+        at for at, line in enumerate(opened, 1) if "/usr/local/cuda" in line and "O_PATH" not in line
+    )
     short = machine.run("strace", "-o/dev/null", f"-einject=openat:error=EMFILE:when={first}", app, "launch")
     assert short.ok()["launch"].startswith("100 ") and "out of memory or file descriptors" in short.stderr
 
