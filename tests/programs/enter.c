@@ -14,7 +14,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { OWN_FAILURE = 125, WORDS_OF_A_MOUNT = 4 };
+enum {
+    OWN_FAILURE = 125,
+    WORDS_OF_A_MOUNT = 4
+};
 
 static void must(int result, const char *what)
 {
