@@ -49,8 +49,8 @@ static uint32_t claim(uint32_t groups, shim_function *targets)
     return won;
 }
 
-// Binds the given groups, and those for which the library has a function. All slots are filled now: a later
-// dlsym would hang if a constructor is waiting for the calling thread.
+// Binds the given groups, and those for which the library has a function. All slots are filled now: asking
+// the loader later would hang if a constructor is waiting for the calling thread.
 static void publish(struct shim_arena *arena, void *library, uint32_t groups)
 {
     shim_function *targets = calloc(shim_exports.count, sizeof *targets);

@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from harness import mocks
+from harness import library, mocks
 from harness.mocks import CUSPARSE, DRIVER, FUNCTION
 from harness.ways import App, client, every_stand_in_way, loaded, stand_in
 
@@ -46,6 +46,27 @@ def test_the_real_librarys_names_stay_local(machine):
     mocks.install(machine, ELSEWHERE, mocks.mock(DRIVER, functions=("cuInit", "private_name")))
     result = client(mocks.driver()).start(machine, "linked", DRIVER, "cuInit", "private_name")
     assert result.fails_with("undefined symbol: private_name")["cuInit"] == "0"
+
+
+TABLES = ["--hash-style=gnu", "--hash-style=sysv", "-z,rodynamic"]
+
+
+@pytest.mark.parametrize("tables", TABLES)
+def test_it_finds_the_functions_that_the_loader_would(machine, tables):
+    versions = machine.put(machine.work / "versions", "OLD {}; NEW { cuDeviceGetCount; } OLD;")
+    linker = ("-fuse-ld=lld",) if "rodynamic" in tables else ()
+    flags = (*linker, f"-Wl,{tables},--version-script,{versions}")
+    mocks.install(machine, ELSEWHERE, library("mock_unusual_exports.c", DRIVER, *flags))
+    names = ("cuInit", "cuDeviceGetCount", "cuCtxSynchronize", "cuCtxPopCurrent_v2")
+    result = client(mocks.mock(DRIVER, functions=names), *names).start(machine, "linked", DRIVER, *names).ok()
+    assert [result[name] for name in names] == ["22", "22", "801", "801"]
+
+
+@pytest.mark.not_under("address", "thread", reason="their runtimes cannot start with dlsym replaced")
+def test_a_tool_that_replaces_dlsym_does_not_hide_the_real_functions(machine):
+    real = mocks.install(machine, ELSEWHERE, mocks.driver())
+    env = {"LD_PRELOAD": library("hooks_dlsym.c", "libhooks.so")}
+    assert client(mocks.driver()).start(machine, "linked", DRIVER, "cuInit", env=env).ok()["from"] == real
 
 
 def test_a_stand_in_survives_dlclose(machine):
