@@ -1,12 +1,11 @@
 """Frameworks and NVIDIA's own tools under the follower."""
 
-import shutil
-
 import pytest
 from gpu_host import TIME_LIMIT_S
 from harness import prefix
 from harness.base_system import HOST
 from harness.following import follower
+from nvidias_tools import each_tool
 from test_python_environment import FRAMEWORKS, SITE, cudashim, first_on_the_path
 from workloads import NATIVE, TORCH_NO_DRIVER, Workload, affine, soname
 
@@ -47,35 +46,15 @@ def test_doctor_watches_a_healthy_start(host, workload):
     assert "healthy" in cudashim(host, "doctor", "--run", *workload.command()).ok().lines[-1]
 
 
-@pytest.mark.parametrize(
-    ("tool", "sign"),
-    [
-        (
-            (
-                "ncu",
-                "--clock-control",
-                "none",
-                "--target-processes",
-                "all",
-                "--metrics",
-                "gpu__time_duration.sum",
-            ),
-            "gpu__time_duration",
-        ),
-        (("compute-sanitizer", "--target-processes", "all"), "ERROR SUMMARY: 0 errors"),
-    ],
-    ids=["ncu", "compute-sanitizer"],
-)
+@each_tool
 @pytest.mark.parametrize("place", ["outside", "inside"])
-def test_nvidias_tools(host, tool, sign, place):
-    if not shutil.which(tool[0]):
-        pytest.skip(f"{tool[0]} is not on PATH")
+def test_nvidias_tools(host, tool, place):
     _, env = first_on_the_path(host, soname("cusparse"), b"")
     program = ("env", *SPARSE.command())
     host.run(*program, env=env).fails_with("file too short")
     run = (prefix() / "bin/cudashim", "run")
-    result = host.run(*(*tool, *run) if place == "outside" else (*run, *tool), *program, env=env)
-    if "ERR_NVGPUCTRPERM" in result.stdout:
-        pytest.skip("this user may not read the GPU's performance counters (ERR_NVGPUCTRPERM)")
-    SPARSE.check(result)
-    assert sign in result.stdout
+    SPARSE.check(
+        tool.run(host, *program, ahead=run, env=env)
+        if place == "inside"
+        else tool.run(host, *run, *program, env=env)
+    )
