@@ -121,6 +121,16 @@ static const char *how_far_it_runs(struct shim_arena *arena, const struct proble
                : shim_format(arena, "runs until it calls %s", name->stem);
 }
 
+static const char *despite_obstacle(struct shim_arena *arena, const struct problem *problem, const char *run)
+{
+    const char *obstacle = problem->obstacle ? problem->obstacle->name.file : "two CUDA major versions";
+    // It may lie in a module or a plug-in that the user never loads.
+    return problem->obstacle && problem->obstacle->opening != problem->fault->opening && problem->starts &&
+                   !problem->mixes_majors
+               ? shim_format(arena, "this leaves the problem with %s, but cures this one: %s", obstacle, run)
+               : shim_format(arena, "first mend the problem with %s; then: %s", obstacle, run);
+}
+
 void prescribe(const struct examination *examination, const struct cause *cause, struct finding *finding)
 {
     struct shim_arena *arena = examination->arena;
@@ -152,10 +162,8 @@ void prescribe(const struct examination *examination, const struct cause *cause,
             finding->alternative = commented(
                 arena, shim_format(arena, "a bundle is not possible yet: %s", examination->bundle_refusal));
     } else if (is_whole_cure(problem)) {
-        const char *obstacle = problem->obstacle ? problem->obstacle->name.file : "two CUDA major versions";
-        finding->fix =
-            commented(arena, shim_format(arena, "first mend the problem with %s; then: %s", obstacle,
-                                         in_shell_of(arena, examination->engine->system, run)));
+        finding->fix = commented(
+            arena, despite_obstacle(arena, problem, in_shell_of(arena, examination->engine->system, run)));
     } else {
         finding->fix = fix_by_hand(examination, cause, finding);
         if (problem->cure && problem->starts)

@@ -308,3 +308,16 @@ def test_nothing_is_stale_after_a_package_is_added_or_removed(machine):
     assert_cured(machine, imports, toolkit)
     shutil.rmtree(environment.site / "package")
     assert machine.cudashim("run", *untouched) == machine.run(*untouched)
+
+
+def test_another_modules_missing_library_does_not_hold_up_the_cure(machine):
+    environment = venv(machine)
+    right = broken_package(machine, environment.site)
+    optional = mocks.mock(
+        "extra.abi3.so", mocks.mock("libextra.so.1", functions=("a",)), functions=("PyInit_extra",)
+    )
+    install(machine, environment.site / "package", optional)
+    fixes = {each["library"]: each["fix"] for each in examine(machine, environment.python)["problems"]}
+    advice, _, command = fixes[CUSPARSE].partition(": ")
+    assert advice == "# this leaves the problem with libextra.so.1, but cures this one"
+    assert paste(machine, f'{command} "$@"', "-c", IMPORT).ok()["from"] == right
