@@ -7,10 +7,10 @@ static int wrapper(void)
     return 77;
 }
 
-void *dlsym(void *restrict library, const char *restrict name)
+void *dlsym(void *restrict handle, const char *restrict name)
 {
     if (strncmp(name, "cu", 2) == 0)
         return (void *)wrapper;
     void *(*real)(void *, const char *) = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
-    return real(library, name);
+    return real(handle, name);
 }
