@@ -87,6 +87,14 @@ bool shim_equal(const char *a, const char *b)
     return a && b && strcmp(a, b) == 0;
 }
 
+uint32_t shim_gnu_hash(const char *text)
+{
+    uint32_t hash = 5381;
+    for (; *text; text++)
+        hash = 33 * hash + (unsigned char)*text;
+    return hash;
+}
+
 // Not tolower(): the host's locale must not change what a file name means.
 static int lower(char letter)
 {

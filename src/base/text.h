@@ -4,6 +4,7 @@
 
 #include "base/list.h"
 
+#include <stdint.h>
 #include <string.h>
 
 #if defined(__MINGW32__) && !defined(__clang__)
@@ -25,6 +26,9 @@ const char *shim_join(struct shim_arena *arena, const struct shim_texts *texts, 
 
 // False if either is NULL.
 bool shim_equal(const char *a, const char *b);
+
+// The one that ELF's DT_GNU_HASH tables use.
+uint32_t shim_gnu_hash(const char *text);
 bool shim_equal_any_case(const char *a, const char *b);
 bool shim_starts_with(const char *text, const char *start);
 bool shim_starts_with_any_case(const char *text, const char *start);

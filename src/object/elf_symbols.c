@@ -1,6 +1,8 @@
 // The dynamic symbol table, whose length only the hash tables tell.
 #include "object/elf.h"
 
+#include "base/text.h"
+
 enum {
     BINDING_GLOBAL = 1,
     SECTION_UNDEFINED = 0,
@@ -100,9 +102,7 @@ static void look_up(struct shim_file *file, const struct elf_tables *tables,
                     const struct shim_symbol_filter *filter, struct shim_object *object)
 {
     const char *name = filter->only_exports.items[0];
-    uint32_t hash = 5381;
-    for (const char *at = name; *at; at++)
-        hash = 33 * hash + (unsigned char)*at;
+    uint32_t hash = shim_gnu_hash(name);
     struct gnu_hash header;
     if (!shim_file_read(file, tables->gnu_hash, &header, sizeof header) || !header.bucket_count)
         return;

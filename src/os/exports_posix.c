@@ -59,9 +59,7 @@ static uint32_t by_gnu_hash(const struct tables *tables, const char *name)
     uint32_t bucket_count = tables->gnu_hash[0];
     uint32_t first_hashed = tables->gnu_hash[1];
     const uint32_t *buckets = tables->gnu_hash + 4 + 2 * (size_t)tables->gnu_hash[2];
-    uint32_t hash = 5381;
-    for (const char *at = name; *at; at++)
-        hash = 33 * hash + (unsigned char)*at;
+    uint32_t hash = shim_gnu_hash(name);
     for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
         uint32_t link = buckets[bucket_count + index - first_hashed];
         if ((link | 1) == (hash | 1) && defines(tables, index, name))

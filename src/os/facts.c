@@ -40,14 +40,12 @@ static struct fact *fact_for(struct shim_facts *facts, const char *path)
 {
     if (!facts)
         return NULL;
-    uint32_t hash = 0;
-    size_t length = 0;
-    for (; path[length]; length++)
-        hash = 33 * hash + (unsigned char)path[length];
+    uint32_t hash = shim_gnu_hash(path);
     struct fact **first = &facts->buckets[hash % BUCKETS];
     for (struct fact *fact = *first; fact; fact = fact->next)
         if (fact->hash == hash && shim_equal(fact->path, path))
             return fact;
+    size_t length = strlen(path);
     struct fact *fact =
         facts->count < MOST_FACTS ? shim_alloc(facts->arena, sizeof *fact + length + 1) : NULL;
     if (!fact)

@@ -125,8 +125,7 @@ static const char *despite_obstacle(struct shim_arena *arena, const struct probl
 {
     const char *obstacle = problem->obstacle ? problem->obstacle->name.file : "two CUDA major versions";
     // It may lie in a module or a plug-in that the user never loads.
-    return problem->obstacle && problem->obstacle->opening != problem->fault->opening && problem->starts &&
-                   !problem->mixes_majors
+    return problem->obstacle && problem->starts && !problem->mixes_majors
                ? shim_format(arena, "this leaves the problem with %s, but cures this one: %s", obstacle, run)
                : shim_format(arena, "first mend the problem with %s; then: %s", obstacle, run);
 }

@@ -25,10 +25,18 @@ def origin(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def in_a_clone(origin, tmp_path_factory):
+def clone_into(origin):
+    def clone(folder: Path, umask=0o022) -> Path:
+        subprocess.run(["git", "clone", "--quiet", origin.as_uri(), folder], umask=umask, check=True)
+        return folder
+
+    return clone
+
+
+@pytest.fixture(scope="session")
+def in_a_clone(clone_into, tmp_path_factory):
     def run(*arguments, umask=0o022, **variables) -> Path:
-        clone = tmp_path_factory.mktemp("clone")
-        subprocess.run(["git", "clone", "--quiet", origin.as_uri(), clone], umask=umask, check=True)
+        clone = clone_into(tmp_path_factory.mktemp("clone"), umask)
         env = {**os.environ, "CUDASHIM_BUILD_DIR": "build", **variables}
         subprocess.run([clone / "dev", *arguments], env=env, umask=umask, check=True)
         return clone
@@ -71,9 +79,3 @@ def wheel(dist, machine):
         return Path(shutil.copy(file, machine.work))
 
     return downloaded
-
-
-@pytest.fixture
-def sources(origin, tmp_path):
-    subprocess.run(["git", "clone", "--quiet", origin.as_uri(), tmp_path / "sources"], check=True)
-    return tmp_path / "sources"

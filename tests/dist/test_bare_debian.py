@@ -112,8 +112,8 @@ def test_its_headers_give_way_to_a_packaged_toolkits(debian, dist, toolkit_first
 
 
 @pytest.mark.parametrize(("command", "needed"), [("demo", "meson"), ("test", "libcriterion-dev")])
-def test_dev_says_what_to_install_where_it_may_not(debian, origin, command, needed):
-    subprocess.run(["git", "clone", "--quiet", origin.as_uri(), debian.root / "cudashim"], check=True)
+def test_dev_says_what_to_install_where_it_may_not(debian, clone_into, command, needed):
+    clone_into(debian.root / "cudashim")
     result = debian.run(
         "setpriv", "--reuid=65534", "--clear-groups", "--regid=65534", "/cudashim/dev", command
     )

@@ -20,9 +20,9 @@ target_link_libraries(app cudashim::nvToolsExt)
 
 
 @pytest.fixture(scope="module")
-def packages(origin, tmp_path_factory):
+def packages(clone_into, tmp_path_factory):
     folder = tmp_path_factory.mktemp("conda")
-    subprocess.run(["git", "clone", "--quiet", origin.as_uri(), folder / "sources"], check=True)
+    clone_into(folder / "sources")
     tools = package("packaging")
     build = (tools / "bin/rattler-build", "build", "--recipe", folder / "sources/packaging/conda")
     options = ("--channel=conda-forge", "--output-dir", folder / "output", "--package-format=conda:1")
@@ -33,11 +33,15 @@ def packages(origin, tmp_path_factory):
 
 
 @pytest.fixture
-def root(user, packages):
-    """A new environment with both packages."""
-    client = shutil.which("micromamba") or shutil.which("mamba")
-    if not client:
-        pytest.skip("this needs micromamba or mamba")
+def client():
+    return (
+        shutil.which("micromamba") or shutil.which("mamba") or pytest.skip("this needs micromamba or mamba")
+    )
+
+
+@pytest.fixture
+def root(user, packages, client):
+    """A new environment with the native package."""
     client = shutil.copy(client, user.work)
     (native,) = (
         shutil.copyfile(file, user.work / file.name) for file in packages if file.parent.name != "noarch"
@@ -78,9 +82,8 @@ def test_builds_still_get_the_private_nvtoolsext(user, root, build):
     user.run("sh", "-c", f"{build} && ./app", "sh", root).ok()
 
 
-def test_the_python_package_uses_the_environments_tree(packages, tmp_path):
+def test_the_python_package_uses_the_environments_tree(packages, client, tmp_path):
     root = tmp_path / "env"
-    client = shutil.which("micromamba") or shutil.which("mamba")
     channels = ("--override-channels", "--channel", packages[0].parents[1], "--channel", "conda-forge")
     env = {**os.environ, "MAMBA_ROOT_PREFIX": str(package("packaging").with_name("mamba"))}
     create = (

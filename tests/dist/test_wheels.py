@@ -91,8 +91,8 @@ def test_a_build_gets_the_headers_and_the_library_from_it(user, wheel):
 
 
 # pip clones and then builds the folder, so this covers `pip install .` too.
-def test_built_by_pip_from_a_repository_it_does_the_main_job(user, sources):
-    repository = shutil.copytree(sources, user.work / "repository")
+def test_built_by_pip_from_a_repository_it_does_the_main_job(user, clone_into):
+    repository = clone_into(user.work / "repository")
     user.put(user.home / ".gitconfig", "[safe]\ndirectory = *\n")
     root = user.work / "venv"
     user.run(

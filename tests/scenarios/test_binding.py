@@ -62,7 +62,6 @@ def test_it_finds_the_functions_that_the_loader_would(machine, tables):
     assert [result[name] for name in names] == ["22", "22", "801", "801"]
 
 
-@pytest.mark.not_under("address", "thread", reason="their runtimes cannot start with dlsym replaced")
 def test_a_tool_that_replaces_dlsym_does_not_hide_the_real_functions(machine):
     real = mocks.install(machine, ELSEWHERE, mocks.driver())
     env = {"LD_PRELOAD": library("hooks_dlsym.c", "libhooks.so")}
