@@ -10,7 +10,7 @@ if on_windows
     'apply/environment_windows.c',
     'apply/link_directory_windows.c',
   )
-  platform_engine = files('engine/probe_windows.c', 'os/files_windows.c', 'os/programs_windows.c')
+  platform_engine = files('engine/probe_windows.c', 'engine/trace_windows.c', 'os/files_windows.c', 'os/programs_windows.c')
   platform_cli = files('cli/following_windows.c', 'cli/host_windows.c')
 else
   # Both are part of the C library from glibc 2.34.
@@ -19,7 +19,7 @@ else
   platform_binder = files('standin/start_elf.c')
   mark_source = files('standin/mark_elf.c')
   platform_command = files('apply/build_linux.c', 'apply/environment_linux.c', 'apply/link_directory_posix.c')
-  platform_engine = files('engine/probe_posix.c', 'os/files_posix.c', 'os/programs_posix.c')
+  platform_engine = files('engine/probe_posix.c', 'engine/trace_posix.c', 'os/files_posix.c', 'os/programs_posix.c')
   platform_cli = files('cli/following_posix.c', 'cli/host_posix.c', 'cli/watching_posix.c')
 endif
 
@@ -84,6 +84,7 @@ binder = static_library(
   'binder',
   'standin/answers.c',
   'standin/bind.c',
+  'standin/required.c',
   platform_binder,
   c_args: no_lto,
   include_directories: internal,
@@ -214,6 +215,8 @@ cudashim = executable(
   'report/advice.c',
   'report/causes.c',
   'report/checks.c',
+  'report/clashes.c',
+  'report/coverage.c',
   'report/driver.c',
   'report/errors.c',
   'report/explanation.c',
@@ -221,12 +224,15 @@ cudashim = executable(
   'report/json.c',
   'report/launchers.c',
   'report/libraries.c',
+  'report/loads.c',
   'report/machine_state.c',
+  'report/misses.c',
   'report/mixtures.c',
   'report/pasting.c',
   'report/prescribe.c',
   'report/report.c',
   'report/stock.c',
+  'report/symbols.c',
   'report/text.c',
   'report/builds/build_architectures.c',
   'report/builds/build_commands.c',

@@ -37,7 +37,7 @@ def loaders_variables() -> Dict[str, str]:
 
 
 def output_of(arguments: Sequence[str]) -> str:
-    """What the command prints, whether or not it finds problems."""
+    """What the command prints, whatever its verdict."""
     command = os.path.join(prefix(), COMMAND)
     try:
         child = subprocess.Popen(
@@ -52,7 +52,7 @@ def output_of(arguments: Sequence[str]) -> str:
     except OSError as error:
         raise Error(f"cannot run {command}: {error.strerror}. Install cudashim again.") from error
     output, complaint = child.communicate()
-    if child.returncode not in (0, 1):
+    if child.returncode not in (0, 1, 3):
         raise Error(
             complaint.strip() or f"{command} ended with status {child.returncode}. Run it in a terminal."
         )

@@ -2,6 +2,7 @@
 
 #include "apply/link_directory.h"
 #include "base/text.h"
+#include "finder/gpu.h"
 
 static struct setting *setting_named(const struct environment *environment, const char *name)
 {
@@ -48,9 +49,23 @@ const char *without_link_directories(struct shim_arena *arena, const char *path)
     return kept.count ? shim_join(arena, &kept, shim_os_path_separator) : NULL;
 }
 
+static struct links with_markers(struct shim_arena *arena, const struct links *links)
+{
+    struct plan all = {0};
+    shim_push_all(arena, &all.links, links);
+    FOR_EACH (const struct link, link, *links) {
+        struct link marker = {shim_required_marker(arena, shim_base_name(link->target)), link->target,
+                              .is_required = true};
+        if (link->is_required && !link_named(&all, marker.name))
+            shim_push(arena, &all.links, KEEP(arena, struct link, &marker));
+    }
+    return all.links;
+}
+
 const char *directory_for(struct environment *environment, const struct links *links)
 {
-    const char *directory = links->count ? make_link_directory(environment->arena, links) : NULL;
+    struct links entries = with_markers(environment->arena, links);
+    const char *directory = links->count ? make_link_directory(environment->arena, &entries) : NULL;
     if (directory || !links->count)
         return directory;
     // The program may never open any of them.

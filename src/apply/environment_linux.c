@@ -14,19 +14,18 @@ static void allow_preload_under_sanitizer(struct environment *environment)
                     extend_variable(environment, "ASAN_OPTIONS", NULL, "verify_asan_link_order=0");
 }
 
-void apply_plan(struct environment *environment)
+static void apply_links(struct environment *environment, bool required_ones)
 {
     struct shim_arena *arena = environment->arena;
-    struct links links[PLACE_PRELOAD] = {0};
-    if (environment->engine->system != HOST_SYSTEM)
-        return;
-    FOR_EACH (const struct link, link, environment->solution->plan.links) {
-        if (link->placement != PLACE_PRELOAD) {
+    struct links links[PLACE_PRELOAD + 1] = {0};
+    FOR_EACH (const struct link, link, environment->solution->plan.links)
+        if (link->is_required == required_ones)
             shim_push(arena, &links[link->placement], link);
-            continue;
-        }
-        const char *preload = link->target;
-        if (!preloads_by_path(link)) {
+    // A required stand-in has to lie beside its marker.
+    const char *marked = required_ones ? directory_for(environment, &links[PLACE_PRELOAD]) : NULL;
+    FOR_EACH (const struct link, link, links[PLACE_PRELOAD]) {
+        const char *preload = marked ? shim_path(arena, marked, link->name) : link->target;
+        if (!marked && !preloads_by_path(link)) {
             // Under its own name, the loader would meet the wrong copy first.
             struct link *renamed = KEEP(arena, struct link, link);
             preload = renamed->name = shim_format(arena, "cudashim-%s", link->name);
@@ -37,4 +36,13 @@ void apply_plan(struct environment *environment)
     }
     const char *first = directory_for(environment, &links[PLACE_FIRST]);
     extend_variable(environment, "LD_LIBRARY_PATH", first, directory_for(environment, &links[PLACE_LAST]));
+}
+
+// Required stand-ins have directories of their own, which the follower keeps from the program's children.
+void apply_plan(struct environment *environment)
+{
+    if (environment->engine->system != HOST_SYSTEM)
+        return;
+    apply_links(environment, false);
+    apply_links(environment, true);
 }

@@ -68,12 +68,20 @@ static bool fill(struct shim_arena *arena, const char *directory, const struct l
 static const char *fill_under(struct shim_arena *arena, const char *root, const char *name,
                               const struct links *links)
 {
-    const char *const levels[] = {"links", "v1", name, "lib"};
+    const char *const levels[] = {"links", links->items[0]->is_required ? SHIM_REQUIRED_LINKS : "v1", name,
+                                  "lib"};
     const char *directory = root;
     for (size_t i = 0; i < COUNT(levels); i++)
         if (!make_private(directory = shim_path(arena, directory, levels[i])))
             return NULL;
     return fill(arena, directory, links) ? directory : NULL;
+}
+
+// Under `sudo -E`, root has a user's HOME. What it made there would lock that user out.
+static bool is_own(const char *directory)
+{
+    struct stat status;
+    return stat(directory, &status) == 0 && status.st_uid == geteuid();
 }
 
 static const char *private_root(struct shim_arena *arena, const struct base *base, bool for_preloads)
@@ -85,8 +93,9 @@ static const char *private_root(struct shim_arena *arena, const struct base *bas
     // These would be read as separators or tokens in LD_LIBRARY_PATH, and a space in LD_PRELOAD.
     if (!shim_os_is_absolute(parent) || strpbrk(parent, for_preloads ? ":;$ " : ":;$"))
         return NULL;
-    if (!base->shared)
-        mkdir(parent, PRIVATE_MODE);
+    if (!base->shared && !is_own(parent) &&
+        (!is_own(shim_directory_of(arena, parent)) || (mkdir(parent, PRIVATE_MODE) != 0 && !is_own(parent))))
+        return NULL;
     const char *root =
         shim_path(arena, parent, base->shared ? shim_format(arena, "cudashim-%u", geteuid()) : "cudashim");
     return make_private(root) ? root : NULL;
@@ -98,7 +107,7 @@ const char *make_link_directory(struct shim_arena *arena, const struct links *li
     bool for_preloads = true;
     FOR_EACH (const struct link, link, *links) {
         shim_push(arena, &content, shim_format(arena, "%s=%s", link->name, link->target));
-        for_preloads &= shim_equal(link->name, SHIM_FOLLOWER_FILE);
+        for_preloads &= link->is_required || shim_equal(link->name, SHIM_FOLLOWER_FILE);
     }
     unsigned long long hash = hash_text(shim_join(arena, &content, "\n"));
     for (size_t i = 0; i < COUNT(bases); i++) {
@@ -116,5 +125,5 @@ const char *make_link_directory(struct shim_arena *arena, const struct links *li
 
 bool is_link_directory(const char *path)
 {
-    return shim_match("*/cudashim/links/v1/*/lib|*/cudashim-[0-9]*/links/v1/*/lib", path);
+    return shim_match("*/cudashim/links/*/*/lib|*/cudashim-[0-9]*/links/*/*/lib", path);
 }

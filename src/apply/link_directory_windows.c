@@ -35,7 +35,7 @@ static bool fill(struct shim_arena *arena, const char *directory, const struct l
     FOR_EACH (const struct link, link, *links)
         if (!make_entry(arena, directory, link))
             return false;
-    return shim_os_list(arena, directory, "*.dll|*.DLL|*.py|*.pth|*.cfg").count == links->count;
+    return shim_os_list(arena, directory, "*.dll|*.DLL|*.py|*.pth|*.cfg|*.required").count == links->count;
 }
 
 static const char *describe(struct shim_arena *arena, const struct link *link)

@@ -61,7 +61,7 @@ struct request {
 static const char *cured_in(const struct seen_process *process)
 {
     struct workload workload = {.arena = memory};
-    const struct job *job = add_seen_process(&workload, process);
+    const struct job *job = add_seen_process(&workload, process, false);
     workload.refusal = NULL;
     struct engine *engine = start_engine(&workload);
     engine->settings.library_path =
@@ -88,6 +88,8 @@ static const char *watch_for(struct workload *workload, const struct input *inpu
         return shim_format(memory,
                            "the command %s even under `cudashim run`, so it may need more than was seen",
                            observation.failure);
+    if (observation.is_cut_short)
+        return "a part of the recording was lost, so the command may need more than was seen";
     if (others.count == observation.processes.count)
         return shim_format(
             memory,
@@ -178,7 +180,7 @@ const struct command bundle_command = {
     "to start.\n"
     "  --dry-run   show the plan, and write nothing\n"
     "  --undo      remove what was added\n"
-    "  --gpu-optional   add stand-ins even for code that would take a missing library for \"no GPU\"\n"
+    "  --gpu-optional   let all code load without a library that is not installed, the driver too\n"
     "  --stand-ins-only copy no file of NVIDIA's; each machine's own libraries serve, if it has any\n"
     "  --run       start the command first, and also supply what it opened; its output goes to standard "
     "error\n"

@@ -7,7 +7,8 @@
 
 enum {
     EXIT_PROBLEM = 1,
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    EXIT_NOT_VERIFIED = 3
 };
 // As env(1).
 enum {
@@ -58,7 +59,7 @@ struct engine *start_engine(struct workload *workload);
 void check_limits(const struct engine *engine);
 // One plan for all of the workload, as changes to the environment. `build_words` is NULL without --build.
 struct environment fix_for(struct workload *workload, struct shim_texts *build_words);
-// NULL unless the program will choose a GPU, and then miss a library that the fix only stands in for.
-const char *warning_of_stand_ins(const struct environment *fix);
+// One of NVIDIA's that is nowhere, and that the program will not start without; or NULL.
+const char *library_missed_at_start(const struct solution *solution);
 
 #endif

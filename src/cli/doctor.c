@@ -52,10 +52,14 @@ static struct target_machine named_machine(const char *gpus, const char *driver)
 static int doctor(char **arguments)
 {
     bool json = false;
+    bool is_verbose = false;
+    bool requires_gpu = false;
     struct shim_texts gpus = {0};
     struct shim_texts drivers = {0};
     struct shim_texts command = {0};
     const struct option options[] = {{"--json", .flag = &json},
+                                     {"--verbose", .flag = &is_verbose},
+                                     {"--require-gpu", .flag = &requires_gpu},
                                      {"--gpu", .values = &gpus},
                                      {"--driver", .values = &drivers},
                                      {"--run", .rest = &command}};
@@ -64,6 +68,9 @@ static int doctor(char **arguments)
         fail_usage("give one --driver: the oldest that the code must run on");
     struct target_machine target = named_machine(gpus.count ? shim_join(memory, &gpus, ",") : NULL,
                                                  drivers.count ? drivers.items[0] : NULL);
+    target.requires_gpu = requires_gpu;
+    if (requires_gpu && gpus.count)
+        fail_usage("--require-gpu is about this machine, and --gpu about another; give one of them");
     struct report report = {.arena = memory};
     if (command.count && paths.count)
         fail_usage("give paths or --run, not both");
@@ -73,28 +80,37 @@ static int doctor(char **arguments)
         examine_machine(&report, &target);
     FOR_EACH (const char, path, paths)
         examine_path(&report, path, &target);
-    host_write(stdout, json ? report_as_json(&report) : report_as_text(&report, wants_colour()));
-    return report.problems.count ? EXIT_PROBLEM : EXIT_SUCCESS;
+    if (requires_gpu && !report.gpus.count)
+        add_doubt(&report, "no GPU was seen to work", "cudashim doctor --require-gpu");
+    if (requires_gpu && !report.has_cuda)
+        add_doubt(&report, "no CUDA code was found, so nothing was seen to use the GPU",
+                  commented(memory, "name the program that should use it, or install its CUDA build"));
+    host_write(stdout, json ? report_as_json(&report) : report_as_text(&report, is_verbose, wants_colour()));
+    static const int statuses[] = {[VERDICT_HEALTHY] = EXIT_SUCCESS,
+                                   [VERDICT_NO_CUDA] = EXIT_SUCCESS,
+                                   [VERDICT_PROBLEMS] = EXIT_PROBLEM,
+                                   [VERDICT_NOT_VERIFIED] = EXIT_NOT_VERIFIED};
+    return statuses[verdict_of(&report)];
 }
 
 const struct command doctor_command = {
     "doctor",
     doctor,
     EXIT_USAGE,
-    "[--json] [--gpu sm_NN] [--driver VERSION] [PATH... | --run -- COMMAND...]",
+    "[--json] [--verbose] [--require-gpu] [--gpu sm_NN] [--driver VERSION] [PATH... | --run -- COMMAND...]",
     "Explain what is wrong with the machine or a program, and how to cure it",
     "PATH is a program or its name, a library, a script, an application's folder, a Python environment or "
     "project,\n"
     "a libtorch folder or a CMake build folder. It is read, and never run. With no PATH, the machine and the "
     "active\n"
     "Python environment are examined.\n"
-    "  --gpu    hold the kernels against that GPU, or several with commas between, instead of this "
+    "  --verbose      list every library, note and problem\n"
+    "  --require-gpu  count it as a problem if this machine has no GPU that works\n"
+    "  --gpu          hold the kernels against that GPU, or several with commas between, instead of this "
     "machine's\n"
-    "  --driver and against that version of the driver\n"
-    "  --run    start the command, uncured, and report what its processes met; its output goes to standard "
-    "error\n"
-    "  --json   print one object, with \"verdict\", \"examined\", \"libraries\", \"gpus\", \"gpu_code\", "
-    "\"problems\",\n"
-    "           \"notes\" and \"unknown\"\n"
-    "Exit status: 0 if no problem was found, 1 if there are problems, 2 for bad usage or unreadable input.\n",
+    "  --driver       and against that version of the driver\n"
+    "  --run          start the command, uncured, and report what its processes met; its output goes to "
+    "standard error\n"
+    "  --json         print one object, with \"verdict\", \"problems\" and all that --verbose has\n"
+    "Exit status: 0 healthy or no CUDA, 1 problems, 2 bad usage or unreadable input, 3 not verified.\n",
 };

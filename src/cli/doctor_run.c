@@ -2,7 +2,11 @@
 
 #include "cli/command.h"
 #include "cli/following.h"
+#include "finder/gpu.h"
 #include "report/checks.h"
+
+// Static programs that many libraries ask about the machine, and that load and start nothing.
+#define HARMLESS_PROGRAMS "ldconfig|ldconfig.real"
 
 // The processes that the loader treats alike, and that one engine can therefore predict.
 struct group {
@@ -40,6 +44,21 @@ static struct groups in_groups(const struct observation *observation)
     return groups;
 }
 
+// A program that records nothing has either failed to load, which the engine knows of, or got away.
+static void check_recording(struct report *report, const struct seen_process *process,
+                            const struct solution *solution)
+{
+    bool would_start = solution->before.items[0]->openings.items[0]->loads;
+    if (!(process->is_unfollowed || (process->is_silent && would_start)) ||
+        shim_match(HARMLESS_PROGRAMS, shim_base_name(process->program)))
+        return;
+    add_doubt(
+        report,
+        shim_format(memory, "%s could not be followed, so what it loaded and started was not all seen",
+                    process->program),
+        commented(memory, "put `cudashim doctor --run --` right in front of the program that uses CUDA"));
+}
+
 static void examine_group(struct report *report, const struct group *group, const struct shim_texts *words,
                           const struct target_machine *target)
 {
@@ -47,15 +66,15 @@ static void examine_group(struct report *report, const struct group *group, cons
     step_into(group->processes.items[group->processes.count - 1]);
     struct workload workload = {memory, .will_run = true};
     struct input input = {INPUT_COMMAND, .path = shim_join(memory, words, " ")};
+    bool has_gpu =
+        shim_has_gpu(&(struct shim_machine){.arena = memory},
+                     &(struct shim_process){SHIM_HOST_PLATFORM,
+                                            .library_path = shim_os_variable(memory, "LD_LIBRARY_PATH")});
     FOR_EACH (const struct seen_process, process, group->processes) {
-        struct job *job = add_seen_process(&workload, process);
+        struct job *job = add_seen_process(&workload, process, has_gpu);
         job->command = *words;
         if (process->openings.count || group->processes.count == 1)
             input = (struct input){INPUT_COMMAND, input.path, process->program, .python = job->python};
-        if (process->is_unfollowed)
-            add_unknown(&workload,
-                        shim_format(memory, "%s cannot be followed, so what it started was not seen",
-                                    process->program));
     }
     workload.refusal = NULL;
     struct examination examination = {
@@ -64,6 +83,18 @@ static void examine_group(struct report *report, const struct group *group, cons
     if (examination.engine->past_limit)
         fail("its dependencies are past cudashim's limits; name the libraries that use CUDA instead");
     check_input(&examination);
+    FOR_EACH (const struct seen_process, process, group->processes)
+        check_recording(report, process, examination.solutions.items[process_at]);
+}
+
+// It may have nothing to do with the command's failure, but the reader can tell.
+static const char *last_failure(const struct observation *observation)
+{
+    const char *failure = NULL;
+    FOR_EACH (const struct seen_process, process, observation->processes)
+        FOR_EACH (const struct seen_opening, opening, process->openings)
+            failure = process->has_failed && opening->result.failure ? opening->result.failure : failure;
+    return failure ? shim_format(memory, "; its last load that failed: %s", failure) : "";
 }
 
 void examine_command(struct report *report, const struct shim_texts *words,
@@ -71,19 +102,19 @@ void examine_command(struct report *report, const struct shim_texts *words,
 {
     struct observation observation = watch_command(words, SHIM_ONLY_WATCHES);
     struct groups groups = in_groups(&observation);
+    const char *again = shim_format(memory, "cudashim doctor --run -- %s", pasted_words(memory, words));
+    report->system = HOST_SYSTEM;
+    if (observation.is_cut_short)
+        add_doubt(report, "a part of the recording was lost, or past its limit",
+                  commented(memory, "watch a shorter command, which starts fewer programs"));
+    if (observation.is_interrupted)
+        add_doubt(report, "the command was interrupted, so what it would have loaded later was not seen",
+                  shim_format(memory, "%s  # and let it end", again));
     FOR_EACH (const struct group, group, groups)
         examine_group(report, group, words, target);
     step_into(observation.processes.items[observation.processes.count - 1]);
-    if (observation.is_cut_short)
-        shim_push(
-            memory, &report->unknowns,
-            "the log of the start was damaged or too large, so some of its processes were not examined");
-    if (observation.failure && report->problems.count)
-        add_note(report,
-                 shim_format(memory, "the command %s; what it would have loaded after that was not seen",
-                             observation.failure));
-    else if (observation.failure)
-        shim_push(memory, &report->unknowns,
-                  shim_format(memory, "the command %s, and no library that it asked for is the cause",
-                              observation.failure));
+    if (observation.failure)
+        add_doubt(report,
+                  shim_format(memory, "the command %s%s", observation.failure, last_failure(&observation)),
+                  shim_format(memory, "%s  # once its own error, above, is mended", again));
 }

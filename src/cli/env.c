@@ -3,6 +3,7 @@
 #include "base/shells.h"
 #include "cli/batch.h"
 #include "cli/following.h"
+#include "inputs/folder.h"
 #include "inputs/input.h"
 #include "os/facts.h"
 
@@ -16,7 +17,7 @@ static void add_follower(struct environment *fix, bool is_gpu_optional)
         fail(why_no_follower());
     extend_variable(fix, "LD_PRELOAD", NULL, follower);
     if (is_gpu_optional)
-        set_variable(fix, SHIM_FOLLOW_VARIABLE, SHIM_GPU_OPTIONAL);
+        set_variable(fix, SHIM_FOLLOW_VARIABLE, SHIM_OWN_PROCESS SHIM_GPU_OPTIONAL);
 }
 
 static const char *line_for(const struct shell *shell, const struct setting *setting)
@@ -28,6 +29,17 @@ static const char *line_for(const struct shell *shell, const struct setting *set
                          "rename the directory",
                          setting->name));
     return line;
+}
+
+// A program that is named is a command. One of several in a folder may be tried by another, to learn whether
+// it works.
+static void add_for_shell(struct workload *workload, const char *path)
+{
+    size_t first_job = workload->jobs.count;
+    struct input input = add_path(workload, path);
+    if (input.kind != INPUT_PROGRAM && (input.kind != INPUT_APPLICATION ||
+                                        (input.root && has_several_programs(memory, input.root, workload))))
+        treat_as_children(workload, first_job);
 }
 
 static int env(char **arguments)
@@ -47,7 +59,7 @@ static int env(char **arguments)
     struct workload workload = {memory, .is_gpu_optional = is_gpu_optional};
     shim_remember_facts(memory);
     FOR_EACH (const char, path, paths)
-        add_path(&workload, path);
+        add_for_shell(&workload, path);
     struct environment fix = fix_for(&workload, build ? &(struct shim_texts){0} : NULL);
     if (follows)
         add_follower(&fix, is_gpu_optional);
@@ -70,7 +82,7 @@ const struct command env_command = {
     "The fix is for the programs, libraries and Python environments named; with none, for the driver alone.\n"
     "  --build   add what compilers, linkers, CMake and Triton need\n"
     "  --follow  also cure what the shell's programs start and open, as `cudashim run` does\n"
-    "  --gpu-optional   give stand-ins even to code that would take a missing library for \"no GPU\"\n"
+    "  --gpu-optional   let imports, plug-ins and children load without a library that is not installed\n"
     "  --shell   sh, bash, zsh   eval \"$(cudashim env)\"\n"
     "            csh, tcsh       eval \"`cudashim env --shell csh`\"\n"
     "            fish            cudashim env --shell fish | source\n"

@@ -43,7 +43,7 @@ static void try_bundle(struct examination *examination)
 
 void examine_path(struct report *report, const char *path, const struct target_machine *target)
 {
-    struct workload workload = {.arena = memory};
+    struct workload workload = {memory, .guesses_names = true};
     struct input input = {.kind = INPUT_MACHINE};
     shim_remember_facts(memory);
     if (path)

@@ -17,7 +17,7 @@ struct settings follower_settings(const char *follower, const char *options, boo
 
 // Runs the command to its end, with its output on standard error. Fails if it cannot be started or watched.
 struct observation watch_command(const struct shim_texts *words, const char *options);
-// Gives this process the directory and the variables that another had.
+// Gives this process another's directory, and those of its variables that guide the search.
 void step_into(const struct seen_process *process);
 // Only the variables that say where libraries are installed, and that a script may have set for it.
 void search_as(const struct seen_process *process);

@@ -10,7 +10,6 @@
 #include "os/facts.h"
 #include "os/paths.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -75,10 +74,16 @@ struct settings follower_settings(const char *follower, const char *options, boo
 
 void step_into(const struct seen_process *process)
 {
-    char **vector = shim_alloc(memory, (process->variables.count + 1) * sizeof *vector);
+    struct shim_texts variables = {0};
+    struct shim_texts own = own_variables();
+    FOR_EACH (const char, variable, own)
+        if (!shim_guides_search(variable))
+            shim_push(memory, &variables, variable);
     FOR_EACH (const char, variable, process->variables)
-        vector[variable_at] = (char *)variable;
-    environ = vector;
+        if (shim_guides_search(variable))
+            shim_push(memory, &variables, variable);
+    shim_push(memory, &variables, (const char *)NULL);
+    environ = (char **)variables.items;
     // It may have been a temporary one, and then only relative search paths are misread.
     int status = chdir(process->directory);
     (void)status;
@@ -127,18 +132,25 @@ static bool drop_links_that_harm(struct workload *workload)
     return true;
 }
 
-static void print_fix(const char *file, const struct shim_texts *words, bool is_gpu_optional, int user)
+static bool has_letter(const char *options, const char *letter)
+{
+    return memchr(options, *letter, strcspn(options, ":")) != NULL;
+}
+
+static void print_fix(const char *file, const struct shim_texts *words, const char *options)
 {
     struct shim_look look = look_at_program(file);
-    struct workload workload = {memory, .is_followed = look.can_load_follower, is_gpu_optional,
-                                .will_run = true};
+    struct workload workload = {memory, .is_followed = look.can_load_follower,
+                                has_letter(options, SHIM_GPU_OPTIONAL), .will_run = true};
     add_start(&workload, file, words, &look);
+    if (!has_letter(options, SHIM_OWN_PROCESS))
+        treat_as_children(&workload, 0);
     if (drop_links_that_harm(&workload))
         printf("LD_LIBRARY_PATH=%s%c", getenv("LD_LIBRARY_PATH"), 0);
     struct environment fix = fix_for(&workload, NULL);
-    const char *warning = warning_of_stand_ins(&fix);
-    if (warning)
-        dprintf(user, "cudashim: %s\n", warning);
+    const char *missed = library_missed_at_start(fix.solution);
+    if (missed)
+        printf(SHIM_MISSED_SETTING "=%s%c", missed, 0);
     FOR_EACH (const struct setting, setting, fix.settings)
         printf("%s=%s%c", setting->name, setting->value, 0);
 }
@@ -165,7 +177,6 @@ int answer_follower(char **arguments)
         fail_usage(SHIM_ASK_OPTION " is for the follower's own use");
     for (char **word = arguments + 2; *word; word++)
         shim_push(memory, &words, *word);
-    int user = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     // What is wrong is the loader's to say, as it would without us.
     if (!shim_switch(memory, "CUDASHIM_DEBUG") && !freopen("/dev/null", "w", stderr))
         close(STDERR_FILENO);
@@ -173,7 +184,7 @@ int answer_follower(char **arguments)
     if (shim_equal(arguments[0], SHIM_WANTS_COPIES))
         print_copies(arguments[1], &words);
     else
-        print_fix(arguments[1], &words, shim_equal(arguments[0], SHIM_GPU_OPTIONAL), user);
+        print_fix(arguments[1], &words, arguments[0]);
     putchar(0);
     return EXIT_SUCCESS;
 }

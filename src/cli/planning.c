@@ -2,7 +2,6 @@
 #include "cli/command.h"
 
 #include "engine/gpus/forward.h"
-#include "finder/gpu.h"
 #include "inputs/build_command.h"
 #include "inputs/input.h"
 #include "os/facts.h"
@@ -45,19 +44,15 @@ static void warn_of_refusals(const struct solution *solution)
                                             refusal->needer->home->path)));
 }
 
-const char *warning_of_stand_ins(const struct environment *fix)
+const char *library_missed_at_start(const struct solution *solution)
 {
-    const struct predictions *predictions = &fix->solution->after;
-    struct shim_texts files = {0};
-    const struct shim_process *process = NULL;
-    FOR_EACH (const struct prediction, prediction, *predictions)
-        FOR_EACH (const struct fault, fault, prediction->faults)
-            if (is_hollow(fault) && fault->opening->loads && !prediction->launch->is_bystander &&
-                shim_push_new(memory, &files, fault->name.file))
-                process = &prediction->home;
-    return process && !shim_switch(memory, "CUDASHIM_QUIET") && shim_has_gpu(&fix->engine->machine, process)
-               ? shim_stood_in_warning(memory, &files)
-               : NULL;
+    FOR_EACH (const struct problem, problem, solution->problems) {
+        const struct fault *fault = problem->fault;
+        if (!problem->cure && !problem->fits && fault->name.library && !problem->starts &&
+            fault->opening->kind == OPENING_START && fault->need == NEED_DEPENDENCY)
+            return fault->name.file;
+    }
+    return NULL;
 }
 
 // The driver cannot be changed once a process has it, so here a Python's packages are read before the start.

@@ -7,19 +7,13 @@
 #include "os/paths.h"
 
 // The loader is about to name the library, but not to say that we searched for it too.
-static void warn_of_fatal_problems(const struct solution *solution)
+static void warn_of_fatal_problem(const struct solution *solution)
 {
-    if (solution->before.count > 1 || shim_switch(memory, "CUDASHIM_QUIET"))
-        return;
-    FOR_EACH (const struct problem, problem, solution->problems) {
-        const struct fault *fault = problem->fault;
-        if (!problem->cure && !problem->fits && !fault->gets && fault->name.library &&
-            fault->opening->kind == OPENING_START && fault->need == NEED_DEPENDENCY)
-            warn(shim_format(
-                memory,
-                "no usable %s was found on this machine; `cudashim doctor PROGRAM` says what to install",
-                fault->name.file));
-    }
+    const char *library = solution->before.count > 1 ? NULL : library_missed_at_start(solution);
+    if (library && !shim_switch(memory, "CUDASHIM_QUIET"))
+        warn(shim_format(
+            memory, "no usable %s was found on this machine; `cudashim doctor PROGRAM` says what to install",
+            library));
 }
 
 static int run(char **arguments)
@@ -42,15 +36,14 @@ static int run(char **arguments)
                                     .will_run = true, .command = &words};
         add_start(&workload, file, &words, &look);
         struct environment fix = fix_for(&workload, build ? &words : NULL);
-        warn_of_fatal_problems(fix.solution);
-        const char *warning = warning_of_stand_ins(&fix);
-        if (warning)
-            warn(warning);
+        warn_of_fatal_problem(fix.solution);
         FOR_EACH (const struct setting, setting, fix.settings)
             host_set_variable(setting->name, setting->value);
         struct settings following =
             follower
-                ? follower_settings(follower, is_gpu_optional ? SHIM_GPU_OPTIONAL : "", look.has_sanitizer)
+                ? follower_settings(follower,
+                                    is_gpu_optional ? SHIM_OWN_PROCESS SHIM_GPU_OPTIONAL : SHIM_OWN_PROCESS,
+                                    look.has_sanitizer)
                 : (struct settings){0};
         FOR_EACH (const struct setting, setting, following)
             host_set_variable(setting->name, setting->value);
@@ -69,7 +62,7 @@ const struct command run_command = {
     "healthy sees its environment untouched.\n"
     "  --build          add what compilers, linkers, CMake and Triton need\n"
     "  --no-follow      cure only what can be predicted before the start\n"
-    "  --gpu-optional   give stand-ins even to code that would take a missing library for \"no GPU\"\n"
+    "  --gpu-optional   let imports, plug-ins and children load without a library that is not installed\n"
     "Exit status: the program's; 125 if cudashim fails, 126 if the program cannot be run, 127 if it is not "
     "found.\n",
 };

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/host.h"
+#include "finder/recording.h"
 #include "inputs/named_programs.h"
 #include "os/paths.h"
 
@@ -10,31 +11,40 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-// docs/limits.md states this.
-enum {
-    LARGEST_LOG = 1 << 28
-};
+// The oldest headers that we build with are from before this call.
+#if !defined(SYS_memfd_create) && defined(__aarch64__)
+#define SYS_memfd_create 279
+#elif !defined(SYS_memfd_create)
+#define SYS_memfd_create 319
+#endif
 
-static const char *make_log(void)
+// Sets the path by which other processes reach it.
+static const struct shim_recording *make_recording(const char **path)
 {
-    const char *directories[] = {shim_os_variable(memory, "TMPDIR"), "/tmp", "/dev/shm",
-                                 shim_os_variable(memory, "HOME")};
-    for (size_t i = 0; i < COUNT(directories); i++) {
-        char *path = directories[i] ? (char *)shim_path(memory, shim_os_real_path(memory, directories[i]),
-                                                        "cudashim-log-XXXXXX")
-                                    : NULL;
-        int file = path ? mkstemp(path) : -1;
-        if (file >= 0 && close(file) == 0)
-            return path;
-    }
-    fail("cannot make a temporary file; set TMPDIR to a writable directory");
+    enum {
+        CLOSE_ON_EXEC = 1
+    };
+    void (*on_large_file)(int) = signal(SIGXFSZ, SIG_IGN);
+    int file = (int)syscall(SYS_memfd_create, SHIM_RECORDING_NAME, CLOSE_ON_EXEC);
+    void *recording = file >= 0 && ftruncate(file, SHIM_RECORDING_SIZE) == 0
+                          ? mmap(NULL, SHIM_RECORDING_SIZE, PROT_READ, MAP_SHARED, file, 0)
+                          : MAP_FAILED;
+    if (recording == MAP_FAILED)
+        fail(shim_format(memory,
+                         "cannot make room to record the start: %s; raise the limits (ulimit -f and -v)",
+                         strerror(errno)));
+    (void)signal(SIGXFSZ, on_large_file);
+    *path = shim_format(memory, "%s/fd/%d", shim_os_real_path(memory, "/proc/self"), file);
+    return recording;
 }
 
 static _Noreturn void become(const struct shim_texts *words, const char *file, const char *options,
-                             const char *log)
+                             const char *recording)
 {
     struct shim_look look = look_at_program(file);
     struct settings settings = {0};
@@ -48,7 +58,8 @@ static _Noreturn void become(const struct shim_texts *words, const char *file, c
     FOR_EACH (const struct setting, setting, settings)
         host_set_variable(setting->name, setting->value);
     if (look.can_load_follower)
-        settings = follower_settings(follower_to_preload(), shim_format(memory, "%s:%s", options, log),
+        settings = follower_settings(follower_to_preload(),
+                                     shim_format(memory, SHIM_OWN_PROCESS "%s:%s", options, recording),
                                      look.has_sanitizer);
     FOR_EACH (const struct setting, setting, settings)
         host_set_variable(setting->name, setting->value);
@@ -56,25 +67,26 @@ static _Noreturn void become(const struct shim_texts *words, const char *file, c
 }
 
 // An interrupt ends the command, and what was seen until then is reported.
-static const char *wait_for(pid_t child)
+static const char *wait_for(pid_t child, bool *is_interrupted)
 {
     int status = 0;
     void (*on_interrupt)(int) = signal(SIGINT, SIG_IGN);
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
     (void)signal(SIGINT, on_interrupt);
+    *is_interrupted = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
     if (WIFSIGNALED(status))
-        return WTERMSIG(status) == SIGINT ? NULL
-                                          : shim_format(memory, "was ended by signal %d", WTERMSIG(status));
+        return *is_interrupted ? NULL : shim_format(memory, "was ended by signal %d", WTERMSIG(status));
     return WEXITSTATUS(status) ? shim_format(memory, "exited with status %d", WEXITSTATUS(status)) : NULL;
 }
 
-// Nobody was there to log it, and it may die before the follower is loaded.
+// Nobody was there to record it, and it may die before the follower is loaded.
 static void add_first_process(struct observation *observation, const struct shim_look *look)
 {
     struct seen_process first = {shim_os_real_path(memory, look->program), shim_os_real_path(memory, "."),
                                  own_variables(), .has_failed = observation->failure != NULL,
                                  look->hides_children};
+    first.is_silent = !has_reported(memory, observation, first.program);
     shim_push(memory, &observation->processes, KEEP(memory, struct seen_process, &first));
 }
 
@@ -89,20 +101,24 @@ struct observation watch_command(const struct shim_texts *words, const char *opt
                          words->items[0]));
     if (!follower_to_preload())
         fail(why_no_follower());
-    const char *log = make_log();
+    const char *path = NULL;
+    const struct shim_recording *recording = make_recording(&path);
     (void)fflush(NULL);
     (void)signal(SIGCHLD, SIG_DFL);
     pid_t child = fork();
-    if (child == 0)
-        become(words, file, options, log);
-    const char *failure = child < 0 ? NULL : wait_for(child);
-    size_t size = 0;
-    const char *content = shim_read_whole(memory, log, LARGEST_LOG, &size);
-    unlink(log);
     if (child < 0)
         fail("cannot start another process; raise the limit (ulimit -u), then try again");
-    struct observation observation = read_observation(memory, content ? content : "", size, failure);
-    observation.is_cut_short |= !content;
+    if (child == 0)
+        become(words, file, options, path);
+    bool is_interrupted = false;
+    const char *failure = wait_for(child, &is_interrupted);
+    // What it has left running may go on writing.
+    uint64_t used = __atomic_load_n(&recording->used, __ATOMIC_ACQUIRE);
+    size_t size = used < sizeof recording->records ? used : sizeof recording->records;
+    char *records = memcpy(shim_alloc(memory, size + 1), recording->records, size);
+    struct observation observation = read_observation(memory, records, size, failure);
+    observation.is_cut_short |= used > size;
+    observation.is_interrupted = is_interrupted;
     add_first_process(&observation, &look);
     return observation;
 }

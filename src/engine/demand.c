@@ -48,15 +48,20 @@ static struct want *want_for(struct solver *solver, const struct shim_name *name
     return want;
 }
 
-// A failed dlopen is an answer, on which hosts fall back to the CPU.
-static bool calls_for_stand_in(const struct solver *solver, const struct fault *fault,
-                               const struct shim_name *name)
+static bool calls_for_stand_in(const struct fault *fault, const struct shim_name *name)
 {
-    bool is_asked_for = solver->engine->workload->is_gpu_optional;
-    if (fault->need == NEED_BY_NAME && !fault->opening->is_delayed)
-        return is_asked_for && is_the_driver(name) && *name->version;
-    return !(fault->lookup && fault->lookup->depends_on_order) &&
-           (!fault->opening->is_optional || is_fully_replaced(name) || is_asked_for);
+    const struct opening *opening = fault->opening;
+    bool is_by_name = fault->need == NEED_BY_NAME && !opening->is_delayed;
+    if (fault->lookup && fault->lookup->depends_on_order)
+        return false;
+    if (is_fully_replaced(name))
+        return !is_by_name || opening->is_observed;
+    // Code that opens a library by name is asking whether it is there. Only the driver's stand-in has a true
+    // answer to give, which is "no device".
+    if (is_by_name)
+        return fault->prediction->engine->is_gpu_optional && is_the_driver(name) && *name->version;
+    return (fault->gets && fault->gets->verdict == SHIM_STUB) ||
+           may_get_empty_stand_in(fault->prediction, opening);
 }
 
 // A library may have got another head since, and must then be of that one's release.
@@ -77,9 +82,10 @@ static bool add_demand(struct solver *solver, const struct shim_name *name, stru
     new.request = (struct shim_request){.name = *name};
     if (name->library)
         new.request = request_in(fault->prediction, fault->needer, name);
-    new.is_required = calls_for_stand_in(solver, fault, name);
+    new.takes_stand_in = calls_for_stand_in(fault, name);
     bool is_rematched = meets_new_relative(solver->engine->arena, old ? old : &new, &new.request);
-    bool grows = !old || is_rematched || new.to_beat > old->to_beat || new.is_required > old->is_required ||
+    bool grows = !old || is_rematched || new.to_beat > old->to_beat ||
+                 new.takes_stand_in > old->takes_stand_in ||
                  new.request.symbols.count > old->request.symbols.count || (new.preferred && !old->preferred);
     want->is_stale |= grows;
     want->for_symbols |= fault->need == NEED_SYMBOL;
@@ -95,7 +101,7 @@ static bool add_demand(struct solver *solver, const struct shim_name *name, stru
         if (old->fault->is_excusable && !fault->is_excusable)
             old->fault = fault;
         old->to_beat = new.to_beat > old->to_beat ? new.to_beat : old->to_beat;
-        old->is_required |= new.is_required;
+        old->takes_stand_in |= new.takes_stand_in;
         old->preferred = old->preferred && !is_rematched ? old->preferred : new.preferred;
         old->is_searched = false;
     }

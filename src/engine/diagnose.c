@@ -25,7 +25,7 @@ static struct shim_candidate *rejected(struct shim_arena *arena, const struct sh
 static void add_fault(struct fault fault)
 {
     struct shim_arena *arena = fault.prediction->engine->arena;
-    fault.is_excusable |= fault.opening->is_speculative;
+    fault.is_excusable |= fault.opening->is_speculative || fault.is_knock_on;
     if (fault.gets && fault.lookup && fault.lookup->result)
         fault.lookup->result->is_at_fault = true;
     shim_push(arena, &fault.prediction->faults, KEEP(arena, struct fault, &fault));
@@ -154,10 +154,31 @@ static bool is_beside_the_point(const struct fault *fault)
            !(prediction->uses_cuda || (launch->package && no_module_loads(prediction)));
 }
 
+// An extension of PyTorch has no path to libc10.so, and misses it only because `import torch` has failed.
+static bool is_knock_on(const struct prediction *prediction, const struct opening *opening,
+                        const struct lookup *lookup)
+{
+    const char *key = name_key(prediction->engine->arena, lookup->name);
+    for (size_t i = 0; !lookup->file && opening->package && i < prediction->openings.count; i++) {
+        const struct opening *other = prediction->openings.items[i];
+        if (other->kind != OPENING_MODULE || other->loads || other == opening)
+            continue;
+        FOR_EACH (const struct lookup, found, other->lookups)
+            if (found->result && !found->is_presumed &&
+                shim_equal(name_key(prediction->engine->arena, found->name), key))
+                return true;
+    }
+    return false;
+}
+
 static void check_lookup(struct prediction *prediction, const struct opening *opening,
                          const struct lookup *lookup)
 {
-    struct fault fault = {prediction, opening, lookup->need, .needer = lookup->needer, .lookup = lookup};
+    struct fault fault = {prediction,       opening,
+                          lookup->need,     .needer = lookup->needer,
+                          .lookup = lookup, .is_knock_on = is_knock_on(prediction, opening, lookup)};
+    if (opening->seen.has_loaded && !lookup->result)
+        return;
     if (shim_name_parse(prediction->engine->arena, lookup->name, &fault.name)) {
         check_nvidias(fault);
     } else if (!lookup->result) {
@@ -249,6 +270,13 @@ struct prediction *examine(struct engine *engine, const struct launch *launch, s
         FOR_EACH (struct loaded, object, opening->objects)
             object->nearest_fault = object->is_at_fault ? object : fault_above(object);
     return prediction;
+}
+
+bool may_get_empty_stand_in(const struct prediction *prediction, const struct opening *opening)
+{
+    const struct launch *launch = prediction->launch;
+    return prediction->engine->is_gpu_optional || (launch->is_linked && !opening->is_optional) ||
+           (opening->kind == OPENING_START && !launch->is_child);
 }
 
 bool is_hollow(const struct fault *fault)

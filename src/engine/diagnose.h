@@ -16,12 +16,16 @@ struct fault {
     // The code may never ask for it, or takes its absence for an answer. Such a fault is cured if it can be,
     // and is no reason to call a program broken.
     bool is_excusable;
+    bool is_knock_on;    // the library would have been loaded by a package that has failed
     bool is_self_served; // the code opens the library itself, and must find out truly whether there is one
 };
 
 // predict(), with `faults` filled in.
 struct prediction *examine(struct engine *engine, const struct launch *launch, struct conditions conditions);
 
+// Whether an empty stand-in may turn the opening's failure into a success. Any failure but that of the
+// command's own start may be someone's signal to use the CPU.
+bool may_get_empty_stand_in(const struct prediction *prediction, const struct opening *opening);
 // Whether the fault is only that a stand-in has no real library behind it.
 bool is_hollow(const struct fault *fault);
 // Whether the library comes with the driver, and there is none. That is ordinary, and a stand-in says so.

@@ -216,6 +216,7 @@ void engine_start(struct engine *engine, const struct workload *workload, const 
     struct shim_arena *arena = workload->arena;
     assert(arena->on_failure);
     *engine = (struct engine){arena, .machine.arena = arena, .workload = workload, .stand_ins = stand_ins};
+    engine->is_gpu_optional = workload->is_gpu_optional;
     engine->platform = platform_of(engine);
     engine->system = system_of(engine->platform);
     // This system's variables say nothing about the other's programs.

@@ -34,6 +34,7 @@ struct engine {
     const char *stand_ins; // their directory
     struct loader_settings settings;
     const char *newer_driver; // that the plan must give in place of the usual one; may be NULL
+    bool is_gpu_optional;     // empty stand-ins go to all code
     bool past_limit;          // of MOST_MODULES or MOST_MEBIBYTES, so no result is whole
 
     struct map readings, verdicts, families, drivers, probes, privileged, tied_imports;
@@ -58,6 +59,7 @@ struct reading {
     struct shim_versions versions;
     uint32_t cuda_majors; // that it depends on, as bits
     bool knows_exports;
+    const struct opened_names *guessed_names; // NULL until they are asked for
 };
 
 struct reading *read_object(struct engine *engine, const char *path);

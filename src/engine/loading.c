@@ -48,7 +48,9 @@ static struct loaded *add_object(struct prediction *prediction, struct opening *
     if (object || engine->past_limit)
         return object;
     // What is opened by name inherits no run path.
-    const struct loaded *parent = lookup->is_presumed                         ? NULL
+    bool is_opened =
+        lookup->is_presumed || (lookup->need == NEED_BY_NAME && engine->system->has_global_scope);
+    const struct loaded *parent = is_opened                                   ? NULL
                                   : lookup->is_delayed && prediction->program ? prediction->program
                                                                               : lookup->needer;
     object = NEW(arena, struct loaded);
@@ -111,7 +113,9 @@ static struct lookup presume(struct prediction *prediction, const struct opening
     lookup.name = failed.name;
     lookup.needer = failed.needer;
     lookup.is_presumed = true;
-    return lookup;
+    const struct reading *reading = lookup.file ? read_object(prediction->engine, lookup.file) : NULL;
+    return reading && !reading->defect && reading->object.platform != prediction->seen.platform ? failed
+                                                                                                : lookup;
 }
 
 // The helper searches as the program does, whichever DLL it is in. A copy that only a module's own order

@@ -5,6 +5,7 @@
 #include "engine/family.h"
 #include "inputs/hook.h"
 #include "inputs/launcher.h"
+#include "inputs/openings.h"
 #include "os/paths.h"
 
 static struct opening *begin(struct prediction *prediction, enum opening_kind kind, const char *key)
@@ -169,10 +170,18 @@ static bool is_deadly(const struct prediction *prediction, const struct opening 
     return false;
 }
 
+// Observation beats prediction. With lazy binding, a load succeeds although symbols are missing.
+static void take_as_seen(struct opening *opening, struct seen_result seen)
+{
+    opening->seen = seen;
+    opening->loads |= seen.has_loaded && !opening->gaps.count;
+}
+
 static struct opening *open_file(struct prediction *prediction, const struct opened_file *file)
 {
     struct opening *opening = open_path(prediction, file->is_optional ? OPENING_PLUG_IN : OPENING_MODULE,
                                         file->path, file->package);
+    take_as_seen(opening, file->seen);
     opening->is_global = file->is_global && opening->loads;
     opening->is_dispensable = file->is_dispensable;
     return opening;
@@ -238,6 +247,7 @@ static void keep_named(struct prediction *prediction, struct opening *opening,
     opening->is_optional = !opened->is_dependency && !opened->is_missed;
     opening->is_speculative = opened->is_unclaimed;
     opening->is_observed = opened->is_observed;
+    take_as_seen(opening, opened->seen);
     keep(prediction, opening);
 }
 
@@ -347,6 +357,25 @@ static void open_for(struct prediction *prediction, struct loaded *object)
         open_part(prediction, object, name, NULL);
 }
 
+// TensorFlow and ffmpeg depend on nothing of NVIDIA's, and open it all by name.
+static void open_names_in_text(struct prediction *prediction, struct loaded *opener)
+{
+    struct shim_arena *arena = prediction->engine->arena;
+    if (!opener->reading->guessed_names) {
+        struct launch *found = NEW(arena, struct launch);
+        add_openings_in_module(
+            arena, found, &(struct shim_module){opener->lookup->file, .object = opener->module.object}, true);
+        opener->reading->guessed_names = &found->names;
+    }
+    FOR_EACH (const struct opened_name, name, *opener->reading->guessed_names) {
+        if (map_get(&prediction->searched, name_key(arena, name->name)))
+            continue;
+        struct opening *opening = try_name(prediction, OPENING_GUESS, opener, name->name, NEED_BY_NAME);
+        opening->is_from_text = true;
+        keep(prediction, opening);
+    }
+}
+
 static bool has_to_do_with_cuda(struct shim_arena *arena, const struct opening *opening)
 {
     struct shim_name name;
@@ -365,7 +394,7 @@ static void open_for_libraries(struct prediction *prediction)
     struct map served = {0};
     FOR_EACH (const struct opening, opening, prediction->openings) {
         // What a package's interpreter has preloaded says nothing about the package.
-        prediction->uses_cuda |= (opening_at || !prediction->launch->package) &&
+        prediction->uses_cuda |= (opening_at || !prediction->launch->package) && !opening->is_from_text &&
                                  has_to_do_with_cuda(prediction->engine->arena, opening);
         // One that failed is not there to open anything.
         if (!opening->loads)
@@ -376,6 +405,11 @@ static void open_for_libraries(struct prediction *prediction)
                 object->lookup->route != SHIM_BY_SYSTEM32 &&
                 map_add(prediction->engine->arena, &served, object->reading->identity, object))
                 open_for(prediction, object);
+        FOR_EACH (struct loaded, object, opening->objects)
+            if (prediction->engine->workload->guesses_names && !object->name.library && !object->is_drivers &&
+                opening->stays && object->lookup->route != SHIM_BY_SYSTEM &&
+                object->lookup->route != SHIM_BY_SYSTEM32)
+                open_names_in_text(prediction, object);
     }
 }
 

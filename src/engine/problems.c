@@ -178,9 +178,25 @@ void list_problems(struct solver *solver)
             list_for(solver, after);
 }
 
+// A host that adds one of its folders to the path for a plug-in may well add the one that has the library.
+static bool may_be_found_by_host(const struct problem *problem)
+{
+    const struct fault *fault = problem->fault;
+    const struct map *companions = fault->prediction->launch->companions;
+    if (fault->gets || fault->opening->kind != OPENING_PLUG_IN || fault->opening->package || !companions ||
+        !map_get(companions, name_key(fault->prediction->engine->arena, fault->name.file)))
+        return false;
+    FOR_EACH (const struct lookup, lookup, fault->opening->lookups)
+        if (lookup->is_presumed)
+            return true;
+    return false;
+}
+
 bool is_serious(const struct problem *problem)
 {
     const struct fault *fault = problem->fault;
+    if (fault->is_knock_on || may_be_found_by_host(problem))
+        return false;
     // A driver that is there and out of reach is no answer, and neither is a library that only lacks a link.
     bool is_in_reach =
         problem->fits || (problem->cure && (fault->need == NEED_SYMBOL ||

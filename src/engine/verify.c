@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "engine/driver.h"
-#include "finder/gpu.h"
 
 const struct link *link_behind(const struct lookup *lookup)
 {
@@ -191,20 +190,34 @@ static const struct lookup *intruder(const struct prediction *before, const stru
     return NULL;
 }
 
-static bool fails_for_good(const struct prediction *prediction)
+static bool is_empty_stand_in(struct prediction *prediction, const struct lookup *lookup)
+{
+    const struct loaded *object = lookup->result;
+    if (!object || !object->module.object.is_stand_in || is_fully_replaced(&object->name))
+        return false;
+    struct shim_request request = request_in(prediction, lookup->needer, &object->name);
+    return lookup->link || !find_real(prediction->engine, &request).chosen;
+}
+
+static bool got_stub(const struct prediction *prediction, const char *name)
 {
     FOR_EACH (const struct fault, fault, prediction->faults)
-        if (!fault->is_excusable && !fault->opening->is_optional)
+        if (fault->gets && fault->gets->verdict == SHIM_STUB && shim_equal(fault->name.file, name))
             return true;
     return false;
 }
 
-const struct lookup *lure(const struct prediction *before, const struct prediction *after)
+// The lookup by which an opening that failed would load on an empty stand-in that is meant for other code, or
+// NULL. Its caller may have fallen back to the CPU, and would now go on.
+static const struct lookup *lost_fallback(const struct prediction *before, struct prediction *after,
+                                          const struct opening *was, const struct opening *is)
 {
-    FOR_EACH (const struct fault, fault, after->faults)
-        if (is_hollow(fault) && is_supplied(fault->lookup) && fault->opening->kind == OPENING_PLUG_IN &&
-            fault->opening->is_optional && fault->opening->loads)
-            return after->engine->workload->is_gpu_optional || fails_for_good(before) ? NULL : fault->lookup;
+    if (was->loads || !is->loads || may_get_empty_stand_in(after, is) ||
+        (is->kind == OPENING_GUESS && !is->is_observed))
+        return NULL;
+    FOR_EACH (const struct lookup, lookup, is->lookups)
+        if (is_supplied(lookup) && !got_stub(before, lookup->name) && is_empty_stand_in(after, lookup))
+            return lookup;
     return NULL;
 }
 
@@ -222,15 +235,15 @@ struct harm find_harm(struct prediction *before, struct prediction *after)
         map_add(&comparison.scratch, &counterparts, opening->key, opening);
     harm.lookup = crossing(after);
     harm.lookup = harm.lookup ? harm.lookup : intruder(before, after);
-    const struct lookup *bait = harm.lookup ? NULL : lure(before, after);
-    if (bait && bait->link && shim_has_gpu(&after->engine->machine, &after->home))
-        harm.lookup = bait;
-    // Nothing in a process that does not start has worked.
+    // Nothing in a process that does not start has worked, nor fallen back.
     bool started = may_have_worked(before, before->openings.items[0]);
-    for (size_t i = 0; started && !harm.lookup && i < before->openings.count; i++) {
+    for (size_t i = 0; !harm.lookup && i < (started ? before->openings.count : 1); i++) {
         const struct opening *was = before->openings.items[i];
         const struct opening *is = map_get(&counterparts, was->key);
-        if (is && !was->is_speculative && may_have_worked(before, was) && !is_of_failed_import(before, was))
+        if (!is || was->is_speculative)
+            continue;
+        harm.lookup = lost_fallback(before, after, was, is);
+        if (!harm.lookup && may_have_worked(before, was) && !is_of_failed_import(before, was))
             harm = compare(&comparison, was, is);
     }
     shim_arena_release(&comparison.scratch);

@@ -56,8 +56,8 @@ static bool has_symbols(struct engine *engine, const struct demand *demand, cons
 static bool would_take_stand_in(const struct demand *demand)
 {
     const struct shim_candidate *gets = demand->fault->gets;
-    return demand->is_required && (!gets || gets->verdict == SHIM_DEFECTIVE || gets->verdict == SHIM_STUB ||
-                                   gets->verdict == SHIM_LACKS_NAMES);
+    return demand->takes_stand_in && (!gets || gets->verdict == SHIM_DEFECTIVE ||
+                                      gets->verdict == SHIM_STUB || gets->verdict == SHIM_LACKS_NAMES);
 }
 
 static enum service service_of(struct engine *engine, const struct demand *demand,
@@ -80,6 +80,15 @@ static enum service service_of(struct engine *engine, const struct demand *deman
     return has_symbols(engine, demand, path) ? SERVES : demand->has_nothing ? SERVES_PARTLY : SERVES_NOT;
 }
 
+// Whether a stand-in only puts off the end that the loader would have made of the program. A stub would have
+// loaded.
+static bool puts_off_failure(const struct demand *demand)
+{
+    const struct fault *fault = demand->fault;
+    return fault->opening->kind == OPENING_START && !fault->prediction->engine->is_gpu_optional &&
+           !is_fully_replaced(&demand->request.name) && !(fault->gets && fault->gets->verdict == SHIM_STUB);
+}
+
 // Makes the file the want's link if it serves more demands than the best so far. True if it serves them all.
 static bool weigh(struct choice *choice, const struct shim_candidate *candidate)
 {
@@ -100,6 +109,7 @@ static bool weigh(struct choice *choice, const struct shim_candidate *candidate)
             demand->fits = candidate;
         struct link placed = link;
         placed.placement = demand->to_beat > link.placement ? demand->to_beat : link.placement;
+        placed.is_required |= link.to_stand_in && puts_off_failure(demand);
         placed.is_optional &= demand->fault->need == NEED_BY_NAME;
         if (service == SERVES_NOT || is_banned(engine, choice->bans, &placed) ||
             (placed.placement == PLACE_PRELOAD && !engine->system->has_global_scope))

@@ -13,7 +13,7 @@ struct demand {
     enum placement to_beat;
     const char *preferred; // a file that goes ahead of the finder's choice; may be NULL
     bool has_nothing;      // it loads no copy at all
-    bool is_required;      // so a stand-in may serve it
+    bool takes_stand_in;
     bool is_searched;
     struct shim_candidates candidates; // that its own search met
     const struct shim_candidate *fits; // a real copy that would do, linked or not

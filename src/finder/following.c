@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "finder/closure.h"
+#include "finder/layouts.h"
 
 // The kernel's own limits.
 enum {
@@ -32,6 +33,20 @@ const char *shim_value_among(const struct shim_texts *variables, const char *nam
 {
     size_t place = place_among(variables, name, strlen(name));
     return place < variables->count ? variables->items[place] + strlen(name) + 1 : NULL;
+}
+
+bool shim_guides_search(const char *variable)
+{
+    size_t length = strcspn(variable, "=");
+    for (size_t i = 0; i < shim_linux_layouts.layout_count; i++) {
+        const char *pattern = shim_linux_layouts.layouts[i].pattern;
+        if ((*pattern == '$' || *pattern == '@') && strcspn(pattern + 1, "/") == length &&
+            strncmp(pattern + 1, variable, length) == 0)
+            return true;
+    }
+    return shim_match("LD_LIBRARY_PATH=*|LD_PRELOAD=*|GLIBC_TUNABLES=*|CUDASHIM_PATH=*|HOME=*|MODULEPATH=*|"
+                      "PYTHONHOME=*|PYTHONUSERBASE=*|PYTHONNOUSERSITE=*|CUDA_VISIBLE_DEVICES=*",
+                      variable);
 }
 
 void shim_assign(struct shim_arena *arena, struct shim_texts *variables, const char *assignment)
@@ -66,8 +81,7 @@ struct shim_texts shim_follower_settings(struct shim_arena *arena, const struct 
         shim_push(arena, &settings, appending(arena, "ASAN_OPTIONS", sanitizer, SHIM_ASAN_OPTION));
         options = shim_format(arena, SHIM_HAS_ADDED_ASAN_OPTION "%s", options);
     }
-    if (*options)
-        shim_push(arena, &settings, appending(arena, SHIM_FOLLOW_VARIABLE, NULL, options));
+    shim_push(arena, &settings, appending(arena, SHIM_FOLLOW_VARIABLE, NULL, options));
     return settings;
 }
 
@@ -87,7 +101,7 @@ static const char *interpreter_of(struct shim_arena *arena, const char *path)
 }
 
 // Another loader comes with another C library, which may be musl, or too old for the follower.
-static bool is_systems_loader(struct shim_arena *arena, const char *loader)
+bool shim_is_systems_loader(struct shim_arena *arena, const char *loader)
 {
     const char *systems = system_loaders[SHIM_HOST_PLATFORM];
     if (!loader || shim_equal(loader, systems))
@@ -124,7 +138,7 @@ struct shim_look shim_look_at_program(struct shim_machine *machine, const char *
     // With this variable, the loader only lists the libraries.
     look.can_load_follower = program.object.platform == SHIM_HOST_PLATFORM &&
                              !program.object.file.changes_identity &&
-                             is_systems_loader(arena, program.object.interpreter) &&
+                             shim_is_systems_loader(arena, program.object.interpreter) &&
                              !shim_value_among(variables, "LD_TRACE_LOADED_OBJECTS");
     look.hides_children |= !look.can_load_follower || program.object.is_go;
     if (program.object.platform != SHIM_HOST_PLATFORM)
@@ -139,12 +153,4 @@ struct shim_look shim_look_at_program(struct shim_machine *machine, const char *
     look.has_cuda = closure.has_cuda;
     look.has_sanitizer = has_sanitizer(&closure);
     return look;
-}
-
-bool shim_is_core_library(struct shim_arena *arena, const char *path, const char *prefix)
-{
-    const char *directory = shim_directory_of(arena, shim_os_real_path(arena, path));
-    return shim_equal(directory, shim_os_real_path(arena, shim_path(arena, prefix, "lib"))) &&
-           !shim_match("*cuda*|*cu[0-9]*|libcu*|*gpu*|*nv*|*trt*|*tensorrt*|*plug*|*provider*|*backend*",
-                       shim_lower_case(arena, shim_base_name(path)));
 }

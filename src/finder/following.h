@@ -5,30 +5,27 @@
 #include "finder/machine.h"
 
 #define SHIM_FOLLOWER_FILE "libcudashim-follow.so"
-// Holds the letters below, and after a ':' the path of the log. The follower takes it out again.
+// Holds the letters below, the number of the command, and after a ':' the path of the recording. The follower
+// takes it out again. A process that comes without it is a command's own.
 #define SHIM_FOLLOW_VARIABLE "CUDASHIM_FOLLOW"
 #define SHIM_GPU_OPTIONAL "g"
 #define SHIM_ONLY_WATCHES "w"
+#define SHIM_OWN_PROCESS "o" // it is the command itself, and no child of it
 #define SHIM_HAS_ADDED_ASAN_OPTION "a"
 #define SHIM_ASAN_OPTION "verify_asan_link_order=0"
+
+// A level in the path of a directory of links, which are then for one program's start alone.
+#define SHIM_REQUIRED_LINKS "required"
 
 // `cudashim OPTION LETTERS FILE ARG0 ARG...` prints the variables to set for that start, each followed by a
 // zero byte, and then one more. The loader's variables come to it under the prefix, so that they do not act
 // on it.
 #define SHIM_ASK_OPTION "--fix-for-follower"
 #define SHIM_HELD_PREFIX "CUDASHIM_HELD_"
+// One of them may be this, which is no variable: a library that the program will not start without.
+#define SHIM_MISSED_SETTING "CUDASHIM_MISSED"
 // With this letter it prints NAME=FILE instead, for the real libraries that a Python's packages should share.
 #define SHIM_WANTS_COPIES "c"
-
-// A record of the log is texts that each end in a zero byte: its letter, the count of its fields, and those.
-enum shim_record {
-    SHIM_RECORD_START = 'S',      // program, directory, variables...
-    SHIM_RECORD_UNFOLLOWED = 'U', // the same, for one that the follower cannot enter
-    SHIM_RECORD_PROCESS = 'P',    // its number, then the same
-    SHIM_RECORD_EXIT = 'E',       // its number, and its status
-    SHIM_RECORD_OPENING =
-        'O' // the process's number, name, caller, the file that it leads to or "", "g" if global
-};
 
 // Of a file that is about to be started.
 struct shim_look {
@@ -40,13 +37,14 @@ struct shim_look {
     bool has_cuda;       // in its dependencies, or in theirs
 };
 
-// Whether it is installed in a Python's prefix as a library in its own right, such as libxgboost.so, and does
-// not sound like a GPU plug-in. Python code that opens one cannot do without it.
-bool shim_is_core_library(struct shim_arena *arena, const char *path, const char *prefix);
+// Whether a program with this interpreter, which may be NULL, runs on the system's own C library.
+bool shim_is_systems_loader(struct shim_arena *arena, const char *loader);
 
 // None of these uses the heap if the arena is fixed, or takes a lock. `variables` are "NAME=VALUE".
 struct shim_look shim_look_at_program(struct shim_machine *machine, const char *path,
                                       const struct shim_texts *variables);
+// Whether the search for libraries, or doctor's advice, reads the variable. Others may hold secrets.
+bool shim_guides_search(const char *variable);
 // NULL if it is not set.
 const char *shim_value_among(const struct shim_texts *variables, const char *name);
 // Replaces the variable that it names, or adds it.

@@ -25,11 +25,7 @@ bool shim_has_gpu(struct shim_machine *machine, const struct shim_process *proce
            shim_search(machine, &request, NULL, NULL).chosen;
 }
 
-const char *shim_stood_in_warning(struct shim_arena *arena, const struct shim_texts *files)
+const char *shim_required_marker(struct shim_arena *arena, const char *stand_in)
 {
-    return shim_format(arena,
-                       "this machine has a GPU, but %s %s only stood in for, so GPU work that needs %s will "
-                       "fail; `cudashim doctor PROGRAM` says what to install",
-                       shim_join(arena, files, ", "), files->count > 1 ? "are" : "is",
-                       files->count > 1 ? "them" : "it");
+    return shim_format(arena, "cudashim-%s.required", stand_in);
 }

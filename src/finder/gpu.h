@@ -6,7 +6,8 @@
 
 // The kernel serves one, the process can have a fit driver, and CUDA_VISIBLE_DEVICES does not turn it off.
 bool shim_has_gpu(struct shim_machine *machine, const struct shim_process *process);
-// The warning for a machine that has one, about libraries of which it has no real copy.
-const char *shim_stood_in_warning(struct shim_arena *arena, const struct shim_texts *files);
+// The name of a file that the command puts beside the stand-in of that name, if the program would not have
+// started without it. Where a GPU works, a call that needs the real library then ends the process.
+const char *shim_required_marker(struct shim_arena *arena, const char *stand_in);
 
 #endif

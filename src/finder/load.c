@@ -22,7 +22,7 @@ struct attempt {
 static shim_acceptor load_candidate;
 
 // The stand-in that this code is a part of, or NULL.
-static const struct shim_module *own_stand_in(const struct shim_process *process)
+const struct shim_module *shim_own_stand_in(const struct shim_process *process)
 {
     static const char in_this_module = 0;
     const struct shim_module *self = shim_module_at(process, &in_this_module);
@@ -33,7 +33,7 @@ static const struct shim_module *own_stand_in(const struct shim_process *process
 static void take_own_file_name(struct shim_arena *arena, struct shim_request *request)
 {
     const struct shim_module *self =
-        request->name.library->dll_numbers ? own_stand_in(request->process) : NULL;
+        request->name.library->dll_numbers ? shim_own_stand_in(request->process) : NULL;
     struct shim_name own;
     if (self && shim_is_dll(self->path) && shim_name_parse(arena, shim_base_name(self->path), &own) &&
         own.library == request->name.library)
@@ -71,7 +71,7 @@ static bool load_stand_in(struct attempt *attempt, const struct shim_outcome *ou
     struct shim_arena *arena = attempt->machine->arena;
     const struct shim_request *request = attempt->request;
     struct shim_candidates candidates = {0};
-    const struct shim_module *self = own_stand_in(request->process);
+    const struct shim_module *self = shim_own_stand_in(request->process);
     if (self) {
         const char *home = shim_directory_of(arena, shim_os_real_path(arena, self->path));
         shim_push(

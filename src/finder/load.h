@@ -9,6 +9,9 @@ struct shim_loaded {
     struct shim_outcome outcome;
 };
 
+// The stand-in that this code is a part of, or NULL.
+const struct shim_module *shim_own_stand_in(const struct shim_process *process);
+
 // A request on behalf of the modules that depend on the library, and of the code at `caller`.
 // False if the file name is not one of NVIDIA's.
 bool shim_request_in_process(struct shim_arena *arena, const char *file, const void *caller,

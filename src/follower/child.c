@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 #include "follower/ask.h"
-#include "follower/log.h"
+#include "follower/missed.h"
+#include "follower/record.h"
 #include "follower/spare.h"
 #include "os/linking.h"
 
@@ -67,20 +68,24 @@ static bool names_cuda_program(struct shim_machine *machine, char *const *argume
 }
 
 static struct shim_texts follower_settings(struct shim_arena *arena, const struct shim_look *look,
-                                           const struct shim_texts *variables)
+                                           const char *options, const struct shim_texts *variables)
 {
     const char *path = follower()->path;
     // After chroot or a change of user it may be out of reach, and the loader would complain.
     if (!look->can_load_follower || !path || access(path, R_OK) != 0)
         return (struct shim_texts){0};
-    return shim_follower_settings(arena, variables, path, follower()->options, look->has_sanitizer);
+    return shim_follower_settings(arena, variables, path, options, look->has_sanitizer);
 }
 
 static void assign_all(struct shim_arena *arena, struct shim_texts *variables,
                        const struct shim_texts *settings)
 {
-    FOR_EACH (const char, setting, *settings)
-        shim_assign(arena, variables, setting);
+    FOR_EACH (const char, setting, *settings) {
+        if (shim_starts_with(setting, SHIM_MISSED_SETTING "="))
+            note_missed(strchr(setting, '=') + 1);
+        else
+            shim_assign(arena, variables, setting);
+    }
 }
 
 // Ends in NULL. Empty if the child is to keep its own.
@@ -98,15 +103,19 @@ static struct shim_texts variables_for(struct shim_arena *arena, struct shim_kep
         look = shim_look_at_program(&machine, SHELL, &variables);
     if (!look.program)
         return (struct shim_texts){0};
-    log_start(arena, &look, &variables);
+    bool is_own = !child->is_spawned && is_commands_own_process();
+    const char *options =
+        is_own ? shim_format(arena, SHIM_OWN_PROCESS "%s", follower()->options) : follower()->options;
+    // If the arena has run out, all this is done again in a larger one.
+    if (!arena->failed)
+        record_start(arena, &look, !is_own, &variables);
     if (!follower()->only_watches &&
         (look.has_cuda ||
          (look.hides_children && names_cuda_program(&machine, child->arguments, &variables)))) {
-        struct shim_texts fix = ask_command(arena, follower()->is_gpu_optional ? SHIM_GPU_OPTIONAL : "", file,
-                                            child->arguments, &variables);
+        struct shim_texts fix = ask_command(arena, options, file, child->arguments, &variables);
         assign_all(arena, &variables, &fix);
     }
-    struct shim_texts settings = follower_settings(arena, &look, &variables);
+    struct shim_texts settings = follower_settings(arena, &look, options, &variables);
     assign_all(arena, &variables, &settings);
     shim_push(arena, &variables, (const char *)NULL);
     return arena->failed ? (struct shim_texts){0} : variables;
@@ -218,7 +227,7 @@ static const char *line_for(struct shim_arena *arena, const char *command)
     struct shim_machine machine = {.arena = arena};
     struct shim_texts variables = texts_of(arena, environ);
     struct shim_look look = shim_look_at_program(&machine, SHELL, &variables);
-    struct shim_texts settings = follower_settings(arena, &look, &variables);
+    struct shim_texts settings = follower_settings(arena, &look, follower()->options, &variables);
     struct shim_texts words = {0};
     FOR_EACH (const char, setting, settings)
         shim_push(arena, &words, quoted(arena, setting));

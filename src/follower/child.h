@@ -12,6 +12,7 @@ struct child {
     const int *directory; // that a relative file starts from, or the file itself if that is ""; may be NULL
     int (*start)(const struct child *child, char *const *variables);
     const void *context;
+    bool is_spawned; // as a new process, rather than in the place of this one
 };
 
 // Returns what `start` does. This may run after vfork: it uses no heap and no lock, and leaves no memory

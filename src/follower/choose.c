@@ -143,16 +143,18 @@ static const struct shim_candidate *find(struct opening *opening, const struct s
     return shim_search(&opening->machine, request, is_acceptable, opening).chosen;
 }
 
-// A failed dlopen is an answer, on which hosts fall back to the CPU.
+// A failed dlopen is an answer, on which code falls back to the CPU. So an empty stand-in has to be asked
+// for.
 static bool may_stand_in(struct opening *opening, const struct shim_name *name)
 {
     unsigned traits = name->library->traits;
-    if (!shim_equal(name->file, opening->name))
-        return traits & SHIM_FULLY_REPLACED || follower()->is_gpu_optional ||
-               is_fatal_without(opening, name->file);
-    // Old releases of nvJitLink work only if the driver is absent or has a GPU.
-    return traits & SHIM_THE_DRIVER && follower()->is_gpu_optional &&
-           !shim_starts_with(shim_base_name(opening->caller->path), "libnvJitLink");
+    if (traits & SHIM_FULLY_REPLACED || !follower()->is_gpu_optional)
+        return traits & SHIM_FULLY_REPLACED;
+    // By name, only the driver's has a true answer to give. Old releases of nvJitLink work only if the driver
+    // is absent or has a GPU.
+    return !shim_equal(name->file, opening->name) ||
+           (traits & SHIM_THE_DRIVER &&
+            !shim_starts_with(shim_base_name(opening->caller->path), "libnvJitLink"));
 }
 
 // A stub is no such failure, and its place can always be taken.
@@ -190,6 +192,8 @@ static const char *replacement_for(struct opening *opening, const struct shim_re
                       gets->verdict == SHIM_LACKS_NAMES;
     const char *stand_in =
         is_useless ? stand_in_for(opening, request, gets && gets->verdict == SHIM_STUB) : NULL;
+    if (is_useless && !stand_in && !shim_equal(request->name.file, opening->name))
+        opening->missed = request->name.file;
     return stand_in ? stand_in : found && (!gets || gets->defect) ? found->module.path : NULL;
 }
 

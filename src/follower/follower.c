@@ -2,13 +2,17 @@
 #include "follower/follower.h"
 
 #include "base/text.h"
-#include "follower/log.h"
+#include "follower/missed.h"
+#include "follower/record.h"
 #include "os/atomic.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #ifdef __aarch64__
@@ -17,7 +21,10 @@
 #define FIRST_GLIBC "GLIBC_2.2.5"
 #endif
 
-static struct follower state = {.options = ""};
+#define DIGITS "0123456789"
+#define REQUIRED_DIRECTORY "*/links/" SHIM_REQUIRED_LINKS "/*/lib"
+
+static struct follower state = {.options = "", .is_own = true};
 static bool is_settled;
 
 // For a program that has AddressSanitizer and is started by one that is not followed. That runtime refuses to
@@ -74,20 +81,25 @@ static void remove_entry(char **entry)
     while (*entry++);
 }
 
-// Takes the last part that ends in `ending` out of a variable's list, with one separator. Returns whether
+// Takes the last part that fits the pattern out of a variable's list, with one separator. Returns whether
 // there was one. The entry's text stays as it is, for /proc to show.
-static bool remove_part(char **entry, const char *separators, const char *ending)
+static bool remove_part(char **entry, const char *separators, const char *pattern)
 {
     const char *value = strchr(*entry, '=') + 1;
+    const char *start = NULL;
     const char *end = NULL;
-    for (const char *at = value; (at = strstr(at, ending)) != NULL; at++)
-        if (strchr(separators, at[strlen(ending)]))
-            end = at + strlen(ending);
-    if (!end)
+    for (const char *at = value; *at; at += strspn(at, separators)) {
+        char part[PATH_MAX];
+        size_t length = strcspn(at, separators);
+        *(char *)mempcpy(part, at, length < sizeof part ? length : 0) = 0;
+        if (shim_match(pattern, part)) {
+            start = at;
+            end = at + length;
+        }
+        at += length;
+    }
+    if (!start)
         return false;
-    const char *start = end;
-    while (start > value && !strchr(separators, start[-1]))
-        start--;
     if (start == value && !*end) {
         remove_entry(entry);
         return true;
@@ -108,17 +120,35 @@ static bool remove_part(char **entry, const char *separators, const char *ending
 static bool take_options(const char *given)
 {
     size_t letters = strcspn(given, ":");
-    state.log = given[letters] ? given + letters + 1 : NULL;
+    const char *number = given + strcspn(given, ":" DIGITS);
+    size_t digits = strspn(number, DIGITS);
+    memcpy(state.command, number, digits < sizeof state.command ? digits : 0);
     state.is_gpu_optional = memchr(given, *SHIM_GPU_OPTIONAL, letters) != NULL;
     state.only_watches = memchr(given, *SHIM_ONLY_WATCHES, letters) != NULL;
-    bool has_added = *given == *SHIM_HAS_ADDED_ASAN_OPTION;
+    state.is_own = memchr(given, *SHIM_OWN_PROCESS, letters) != NULL;
     // A program that sets its own title writes over the variables that it was started with.
-    const char *copy = strdup(given + has_added);
-    state.options = copy ? copy : "";
-    state.log = state.log && copy ? strchr(copy, ':') + 1 : NULL;
-    return has_added;
+    state.recording = given[letters] ? strdup(given + letters + 1) : NULL;
+    return *given == *SHIM_HAS_ADDED_ASAN_OPTION;
 }
 
+static void keep_options_for_children(void)
+{
+    struct timespec now;
+    if (state.is_own && !*state.command && clock_gettime(CLOCK_MONOTONIC, &now) == 0)
+        (void)snprintf(state.command, sizeof state.command, "%d%09ld", state.number, now.tv_nsec);
+    char *options =
+        malloc(sizeof "gw:" + strlen(state.command) + (state.recording ? strlen(state.recording) : 0));
+    if (!options)
+        return;
+    char *end = stpcpy(stpcpy(options, state.is_gpu_optional ? SHIM_GPU_OPTIONAL : ""),
+                       state.only_watches ? SHIM_ONLY_WATCHES : "");
+    end = stpcpy(end, state.command);
+    if (state.recording)
+        stpcpy(stpcpy(end, ":"), state.recording);
+    state.options = options;
+}
+
+// The loader has read its variables, so stand-ins that were for this start alone can go too.
 static void hide(void)
 {
     bool has_added_option = false;
@@ -129,14 +159,42 @@ static void hide(void)
             remove_entry(entry);
             continue;
         }
-        if (shim_starts_with(*entry, "LD_LIBRARY_PATH="))
+        bool is_library_path = shim_starts_with(*entry, "LD_LIBRARY_PATH=");
+        if (is_library_path && !state.library_path)
             state.library_path = strdup(strchr(*entry, '=') + 1);
-        if (!shim_starts_with(*entry, "LD_PRELOAD=") || !remove_part(entry, ": ", SHIM_FOLLOWER_FILE))
+        if (!(is_library_path && remove_part(entry, ":", REQUIRED_DIRECTORY)) &&
+            !(shim_starts_with(*entry, "LD_PRELOAD=") &&
+              remove_part(entry, ": ", "*" SHIM_FOLLOWER_FILE "|" REQUIRED_DIRECTORY "/*")))
             i++;
     }
     for (char **entry = environ; has_added_option && *entry; entry++)
         if (shim_starts_with(*entry, "ASAN_OPTIONS=") && remove_part(entry, ":", SHIM_ASAN_OPTION))
             break;
+}
+
+bool is_commands_own_process(void)
+{
+    return follower()->is_own && getpid() == state.number;
+}
+
+static void at_exit(int status, void *unused)
+{
+    (void)unused;
+    if (!state.number || getpid() != state.number)
+        return;
+    record_exit(status & 0xff);
+    if (state.is_own && !state.only_watches)
+        report_missed(status & 0xff);
+}
+
+// Shells end this way. NOLINTNEXTLINE(bugprone-reserved-identifier,cert-*,readability-inconsistent-*)
+FOLLOWER_EXPORT void _exit(int status)
+{
+    at_exit(status, NULL);
+    if (state.exit_now)
+        state.exit_now(status);
+    for (;;)
+        syscall(SYS_exit_group, status);
 }
 
 static const char *own_file(void)
@@ -165,11 +223,13 @@ const struct follower *follower(void)
     state.fexecve = (int (*)(int, char *const *, char *const *))next_function("fexecve");
     state.system = (int (*)(const char *))next_function("system");
     state.popen = (FILE * (*)(const char *, const char *)) next_function("popen");
-    if (state.log) {
+    state.exit_now = (void (*)(int))next_function("_exit");
+    if (state.is_own || state.recording) {
         state.number = getpid();
-        log_process();
-        on_exit(log_exit, NULL);
+        on_exit(at_exit, NULL);
     }
+    keep_options_for_children();
+    record_process();
     errno = error;
     return &state;
 }

@@ -17,12 +17,14 @@ typedef int exec_function(const char *file, char *const *arguments, char *const 
 
 // Set once, before main.
 struct follower {
-    const char *file;    // its own; may be NULL
-    const char *path;    // the same, as it goes into LD_PRELOAD; NULL if it cannot
-    const char *options; // for SHIM_FOLLOW_VARIABLE
-    const char *log;     // may be NULL
+    const char *file;      // its own; may be NULL
+    const char *path;      // the same, as it goes into LD_PRELOAD; NULL if it cannot
+    const char *options;   // for a child's SHIM_FOLLOW_VARIABLE
+    const char *recording; // its path; may be NULL
     bool is_gpu_optional, only_watches;
-    int number;                   // of the process in the log; a fork keeps it
+    bool is_own;      // see is_commands_own_process()
+    char command[32]; // a number that all processes of one command share; may be ""
+    int number;       // of the process, if it is the command's own or is recorded; a fork keeps it
     char *const *first_variables; // the kernel's own vector, which nobody frees; may be NULL
     const char *library_path;     // as the loader read it
 
@@ -31,11 +33,14 @@ struct follower {
     spawn_function *posix_spawn, *posix_spawnp;
     int (*fexecve)(int file, char *const *arguments, char *const *variables);
     int (*system)(const char *command);
+    void (*exit_now)(int status);
     FILE *(*popen)(const char *command, const char *mode);
 };
 
 // Hides the follower, if another library's constructor has called it ahead of its own.
 const struct follower *follower(void);
+// Whether this is the process that was started as the command, through any exec, and no child of it.
+bool is_commands_own_process(void);
 // The definition that comes after ours, or NULL. May clear dlerror().
 void *next_function(const char *name);
 // The C library's dlsym, which profilers replace.

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "follower/forks.h"
-#include "follower/log.h"
+#include "follower/record.h"
 #include "follower/spare.h"
 #include "os/atomic.h"
 #include "os/linking.h"
@@ -14,8 +14,6 @@ enum {
     MOST_FAILURES = 4
 };
 
-typedef void *dlopen_function(const char *name, int mode);
-
 // In the two registers that the trampoline expects.
 struct prepared_call {
     const char *name;
@@ -23,7 +21,7 @@ struct prepared_call {
 };
 struct prepared_call prepare_opening(const char *name, int mode, const void *caller);
 
-static dlopen_function *find_dlopen(void)
+dlopen_function *find_dlopen(void)
 {
     static void *known;
     if (!SHIM_LOAD(&known))
@@ -77,20 +75,20 @@ static bool has_to_do_with_cuda(struct opening *opening)
     return look.has_cuda;
 }
 
-static void log_call(struct opening *opening)
+const char *record_call(struct shim_arena *arena, const char *name, int mode, const void *caller)
 {
-    const struct shim_module *loaded = shim_loaded_as(&opening->process, opening->name);
-    struct shim_step step = loaded ? (struct shim_step){opening->name, opening->caller, .file = loaded->path}
-                                   : shim_closure_search(&opening->closure, opening->caller, opening->name);
-    log_opening(opening->arena, &step, (opening->mode & RTLD_GLOBAL) != 0);
+    struct opening opening = {arena, .machine.arena = arena, .name = name, mode};
+    describe_process(&opening, caller, false);
+    const struct shim_module *loaded = shim_loaded_as(&opening.process, name);
+    struct shim_step step = loaded ? (struct shim_step){name, opening.caller, .file = loaded->path}
+                                   : shim_closure_search(&opening.closure, opening.caller, name);
+    return record_opening(arena, &step, (mode & RTLD_GLOBAL) != 0);
 }
 
 static const char *prepare(struct opening *opening, const void *caller)
 {
     describe_process(opening, caller, false);
-    if (follower()->log)
-        log_call(opening);
-    if (follower()->only_watches || !has_to_do_with_cuda(opening))
+    if (!has_to_do_with_cuda(opening))
         return opening->name;
     for (int failures = 0; failures < MOST_FAILURES; failures++) {
         add_python_sites(opening);
@@ -126,12 +124,17 @@ struct prepared_call prepare_opening(const char *name, int mode, const void *cal
 {
     struct shim_thread_state state = shim_os_enter();
     struct prepared_call call = {name, find_dlopen()};
-    if (name && *name && !(mode & RTLD_NOLOAD) && follower()->execve &&
-        (follower()->log || !is_unrelated(name, mode, caller))) {
-        struct shim_arena arena = {0};
-        call.name = prepare(&(struct opening){&arena, .machine.arena = &arena, .name = name, mode}, caller);
-        shim_arena_release(&arena);
+    struct shim_arena arena = {0};
+    if (name && *name && !(mode & RTLD_NOLOAD) && follower()->execve) {
+        if (follower()->only_watches && can_watch(caller))
+            call.function = watched_dlopen;
+        else if (follower()->recording)
+            record_call(&arena, name, mode, caller);
+        if (!follower()->only_watches && !is_unrelated(name, mode, caller))
+            call.name =
+                prepare(&(struct opening){&arena, .machine.arena = &arena, .name = name, mode}, caller);
     }
+    shim_arena_release(&arena);
     shim_os_leave(state);
     return call;
 }

@@ -28,9 +28,20 @@ struct opening {
     const struct shim_step *root; // may be NULL
     struct choices choices;
     struct shim_texts failed_files;
+    const char *missed; // one of NVIDIA's libraries that it needs, and that is nowhere; may be NULL
 };
 
+typedef void *dlopen_function(const char *name, int mode);
+
+// What the program would have called.
+dlopen_function *find_dlopen(void);
 void *next_dlopen(const char *name, int mode);
+
+// Returns the call's number in the recording.
+const char *record_call(struct shim_arena *arena, const char *name, int mode, const void *caller);
+// The second is to be jumped to in dlopen's place, if the first allows. It records the call and its result.
+bool can_watch(const void *caller);
+void *watched_dlopen(const char *name, int mode);
 
 // Sets the choices, and leaves the closure as it is with them.
 void choose_libraries(struct opening *opening);
@@ -46,8 +57,6 @@ void add_python_sites(struct opening *opening);
 // A process gets one copy of a library, so the command is asked which suits the packages that may yet be
 // imported. NULL if it has no opinion.
 const char *copy_for_all_packages(struct opening *opening, const char *name);
-// Whether it is a part of a package's import, which would fail for good without the name.
-bool is_fatal_without(struct opening *opening, const char *name);
 
 // Whether a name that the loader misses may be only one of several that the caller tries.
 bool may_be_probe(struct opening *opening, const struct shim_name *name);

@@ -22,14 +22,11 @@ static bool is_python(void)
     return has_interpreter;
 }
 
-// The site that the file lies in, followed by that many more steps of its path; or NULL.
-static const char *site_of(struct shim_arena *arena, const char *path, bool with_package)
+// The site that the file lies in, or NULL.
+static const char *site_of(struct shim_arena *arena, const char *path)
 {
     const char *end = strstr(path, SITE_ENDING "/");
-    if (!end)
-        return NULL;
-    end += strlen(SITE_ENDING);
-    return shim_copy_part(arena, path, (size_t)(end - path) + (with_package ? 1 + strcspn(end + 1, "/") : 0));
+    return end ? shim_copy_part(arena, path, (size_t)(end - path) + strlen(SITE_ENDING)) : NULL;
 }
 
 static const char *python_prefix(struct shim_arena *arena)
@@ -51,8 +48,8 @@ void add_python_sites(struct opening *opening)
     struct shim_texts at_home = shim_expand(arena, "", "@PYTHONHOME/lib|lib64/python3*/*" SITE_ENDING, "");
     shim_push_all(arena, sites, &at_home);
     FOR_EACH (const struct shim_module, module, opening->process.modules)
-        if (site_of(arena, module->path, false))
-            shim_push_new(arena, sites, site_of(arena, module->path, false));
+        if (site_of(arena, module->path))
+            shim_push_new(arena, sites, site_of(arena, module->path));
 }
 
 // In memory that stays, and ending in NULL.
@@ -87,45 +84,4 @@ const char *copy_for_all_packages(struct opening *opening, const char *name)
         free(answer);
     struct shim_texts copies = texts_of(opening->arena, SHIM_LOAD(&known));
     return shim_value_among(&copies, name); // NOLINT(clang-analyzer-unix.Malloc): `known` owns it
-}
-
-static bool is_entry_point(const char *symbol)
-{
-    return shim_starts_with(symbol, "PyInit_");
-}
-
-static bool is_extension_module(struct shim_arena *arena, const char *path)
-{
-    const char *file = shim_base_name(path);
-    const char *entry = shim_format(arena, "PyInit_%.*s", (int)strcspn(file, "."), file);
-    struct shim_symbol_filter filter = {
-        .exports = true, .keep = is_entry_point, .only_exports = {.items = &entry, .count = 1}};
-    struct shim_object object;
-    return !shim_object_read(arena, path, &filter, &object) && object.exports.count;
-}
-
-// PyTorch opens a plain library just to have the dependencies of its module loaded.
-static bool is_needed_by_module(struct opening *opening, const char *package, const char *name)
-{
-    struct shim_texts modules = shim_expand(opening->arena, package, "*.cpython-*.so|*.abi3.so", "");
-    struct shim_closure closure = opening->closure;
-    shim_closure_clear(&closure);
-    closure.files = (struct shim_read_files){0};
-    FOR_EACH (const char, module, modules)
-        shim_closure_open(&closure, NULL, module);
-    return shim_step_for(&closure, name) != NULL;
-}
-
-bool is_fatal_without(struct opening *opening, const char *name)
-{
-    const char *path = opening->name;
-    if (!strchr(path, '/') || !is_python())
-        return false;
-    if (shim_match("_ctypes.*|_cffi_backend.*", shim_base_name(opening->caller->path)) &&
-        shim_is_core_library(opening->arena, path, python_prefix(opening->arena)))
-        return true;
-    const char *package = site_of(opening->arena, path, true);
-    bool is_plain = shim_match("lib*.so|lib*.so.*", shim_base_name(path));
-    return is_extension_module(opening->arena, path) ||
-           (package && (!is_plain || is_needed_by_module(opening, package, name)));
 }

@@ -95,7 +95,7 @@ FOLLOWER_EXPORT int execveat(int directory, const char *path, char *const argume
                              char *const variables[], int flags)
 {
     return start_child(&(struct child){path, false, arguments, variables, &directory, call_execveat,
-                                       &(struct descriptor_call){path, flags}});
+                                       .context = &(struct descriptor_call){path, flags}});
 }
 
 static int call_fexecve(const struct child *child, char *const *variables)
@@ -127,7 +127,7 @@ static int call_spawn(const struct child *child, char *const *variables)
                              char *const variables[])                                                        \
     {                                                                                                        \
         return start_child(&(struct child){file, searches, arguments, variables, .start = call_spawn,        \
-                                           &(struct spawn_call){number, actions, attributes}});              \
+                                           &(struct spawn_call){number, actions, attributes}, true});        \
     }
 SPAWNING_FUNCTION(posix_spawn, false)
 SPAWNING_FUNCTION(posix_spawnp, true)

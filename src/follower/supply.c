@@ -2,7 +2,7 @@
 #include "follower/opening.h"
 
 #include "base/text.h"
-#include "finder/gpu.h"
+#include "follower/missed.h"
 #include "os/atomic.h"
 #include "os/linking.h"
 
@@ -114,30 +114,25 @@ static bool blame_choice(struct opening *opening, const struct shim_step *unreso
     return false;
 }
 
-// The driver's stand-in is chosen only where there is no GPU to be had.
-static void warn_of_stand_ins(struct opening *opening)
+static bool has_choice(const struct opening *opening)
 {
-    struct shim_arena *arena = opening->arena;
-    struct shim_texts files = {0};
-    struct shim_name name;
-    FOR_EACH (const struct choice, choice, opening->choices) {
-        const struct shim_step *step = choice->file ? shim_step_for(&opening->closure, choice->name) : NULL;
-        if (step && step->result && step->result->object.is_stand_in &&
-            shim_name_parse(arena, choice->name, &name) && !(name.library->traits & SHIM_FULLY_REPLACED))
-            shim_push(arena, &files, choice->name);
-    }
-    if (files.count && !shim_switch(arena, "CUDASHIM_QUIET") &&
-        shim_has_gpu(&opening->machine, &opening->process))
-        shim_os_report(shim_format(arena, "cudashim: %s\n", shim_stood_in_warning(arena, &files)));
+    FOR_EACH (const struct choice, choice, opening->choices)
+        if (choice->file)
+            return true;
+    return false;
 }
 
 const char *supply_libraries(struct opening *opening)
 {
-    // What is loaded stays, and would reach later code. An import is the exception: it ends the program,
-    // whose error should name what is really missing.
+    // What is loaded stays, and would reach later code. So nothing is, for a call that will fail anyway.
     const struct shim_step *unresolved = first_unresolved(opening);
-    if (unresolved && !is_fatal_without(opening, unresolved->name))
-        return blame_choice(opening, unresolved) ? NULL : opening->name;
+    if (unresolved && blame_choice(opening, unresolved))
+        return NULL;
+    // The loader's message will then name a library that we have found, rather than what is really missing.
+    if (opening->missed || (unresolved && has_choice(opening)))
+        note_missed(opening->missed ? opening->missed : unresolved->name);
+    if (unresolved)
+        return opening->name;
     struct shim_texts visited = {0};
     // Those for all come first, so that the others bind to them.
     for (int is_global = 1; is_global >= 0; is_global--)
@@ -145,7 +140,6 @@ const char *supply_libraries(struct opening *opening)
             if (choice->file && choice->is_global == is_global &&
                 !load_tree(opening, shim_step_for(&opening->closure, choice->name), &visited))
                 return NULL;
-    warn_of_stand_ins(opening);
     // A name with no version, or with a hash, is not the SONAME. The path leads to the library in any case.
     const struct choice *root = opening->root ? choice_of(opening, opening->root) : NULL;
     const char *path = root && !opening->arena->failed ? lasting_path(root->file) : NULL;

@@ -58,6 +58,7 @@ static void add_named_libraries(struct workload *workload, const struct shim_tex
 void add_build(struct workload *workload, const struct shim_texts *words)
 {
     struct shim_arena *arena = workload->arena;
+    size_t first_job = workload->jobs.count;
     add_named_libraries(workload, words);
     workload->installed = installed_libraries(arena);
     FOR_EACH (const struct shim_candidate, library, workload->installed)
@@ -67,4 +68,6 @@ void add_build(struct workload *workload, const struct shim_texts *words)
     struct shim_texts names = always_supplied(arena);
     FOR_EACH (const char, name, names)
         add_opened_name(arena, linked, (struct opened_name){name, .is_dependency = true});
+    for (size_t i = first_job; i < workload->jobs.count; i++)
+        workload->jobs.items[i]->launches.items[0]->is_linked = true;
 }

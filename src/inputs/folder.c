@@ -7,6 +7,7 @@
 #include "inputs/manifest.h"
 #include "inputs/openings.h"
 #include "inputs/python.h"
+#include "inputs/script.h"
 #include "os/files.h"
 #include "os/paths.h"
 
@@ -54,6 +55,18 @@ static const char *file_behind(struct shim_arena *arena, const char *path)
     return beside && !link_target(arena, beside) ? beside : shim_os_real_path(arena, path);
 }
 
+// Packages bring the builds of several platforms, under one name.
+static void add_companion(struct contents *contents, const char *path)
+{
+    struct shim_arena *arena = contents->workload->arena;
+    const char *key = name_key(arena, shim_base_name(path));
+    const char *earlier = map_get(contents->companions, key);
+    struct shim_object object;
+    if (!earlier ||
+        (!shim_object_read(arena, earlier, NULL, &object) && object.platform != SHIM_HOST_PLATFORM))
+        map_set(arena, contents->companions, key, path);
+}
+
 // A link to a file elsewhere is not the folder's; a link to one inside it is another name.
 static void read_file(struct contents *contents, const char *path)
 {
@@ -63,7 +76,7 @@ static void read_file(struct contents *contents, const char *path)
     if (shim_equal(shim_base_name(path), "base_library.zip") && !contents->frozen)
         contents->frozen = shim_directory_of(arena, path);
     if (is_named_as_library(path))
-        map_add(arena, contents->companions, name_key(arena, shim_base_name(path)), path);
+        add_companion(contents, path);
     if (!is_inside(module.path, contents->root) || !map_add(arena, &contents->seen, module.path, path))
         return;
     enum shim_defect defect = shim_object_read(arena, path, NULL, &module.object);
@@ -132,10 +145,11 @@ static void keep_one_platform(struct contents *contents)
         *lists[i] = kept;
     }
     if (contents->unexamined)
-        add_unknown(contents->workload, shim_format(contents->workload->arena,
-                                                    "%zu file(s) in %s are linked statically or built for "
-                                                    "another platform, and were not examined",
-                                                    contents->unexamined, contents->root));
+        shim_push(contents->workload->arena, &contents->workload->notes,
+                  shim_format(contents->workload->arena,
+                              "%zu file(s) in %s are linked statically or built for "
+                              "another platform, and were not examined",
+                              contents->unexamined, contents->root));
 }
 
 static const char *name_of(struct shim_arena *arena, const struct shim_module *library)
@@ -448,4 +462,21 @@ struct shim_texts main_programs(struct shim_arena *arena, const char *directory)
         if (!shim_object_read(arena, file, NULL, &object) && is_program(&object) && object.needed.count)
             shim_push(arena, &programs, file);
     return programs;
+}
+
+bool has_several_programs(struct shim_arena *arena, const char *root, const struct workload *workload)
+{
+    struct shim_texts programs = {0};
+    struct shim_texts files = main_files(arena, root);
+    struct shim_object object;
+    FOR_EACH (const char, file, files)
+        if (is_script(arena, file) ? !read_launcher(arena, file)
+                                   : !shim_object_read(arena, file, NULL, &object) && is_program(&object))
+            shim_push_new(arena, &programs, shim_os_real_path(arena, file));
+    FOR_EACH (const struct job, job, workload->jobs) {
+        const char *program = job->launches.items[0]->program;
+        if (programs.count < 2 && program && is_inside(program = shim_os_real_path(arena, program), root))
+            shim_push_new(arena, &programs, program);
+    }
+    return programs.count > 1;
 }

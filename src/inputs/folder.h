@@ -11,6 +11,8 @@ void add_prefix(struct workload *workload, const char *prefix, bool everywhere);
 
 // The programs at the top of a folder and in its `bin`, which are those that people start.
 struct shim_texts main_files(struct shim_arena *arena, const char *directory);
+// Whether one program of the tree may be started by another, or by a script at its top or in `bin`.
+bool has_several_programs(struct shim_arena *arena, const char *root, const struct workload *workload);
 struct shim_texts main_programs(struct shim_arena *arena, const char *directory);
 bool is_main_program(struct shim_arena *arena, const char *program, const char *root);
 

@@ -111,11 +111,8 @@ static void add_executable(struct workload *workload, struct input *input, const
     add_launch(workload, add_job(workload, input->path, input->path), file);
     input->kind = arguments->count ? INPUT_SCRIPT : INPUT_PROGRAM;
     if (arguments->count)
-        add_unknown(workload,
-                    shim_format(arena,
-                                "%s is a script, so only its interpreter, %s, was examined; name the "
-                                "program that it starts, or watch it with `cudashim doctor --run`",
-                                input->path, file));
+        add_unknown(workload, shim_format(arena, "%s is a script, so only its interpreter, %s, was examined",
+                                          input->path, file));
     else
         input->root = application_root(arena, file);
 }
@@ -164,11 +161,11 @@ static void add_batch(struct workload *workload, struct input *input)
     for (size_t i = first; i < workload->jobs.count; i++)
         if (!workload->jobs.items[i]->python || is_reached_by_variables(workload->jobs.items[i]->python))
             workload->jobs.items[i]->start = input->path;
-    add_unknown(workload,
-                shim_format(workload->arena,
-                            "%s is a batch file, so the programs that its text names were examined, as "
-                            "if each line ran once",
-                            input->path));
+    shim_push(workload->arena, &workload->notes,
+              shim_format(workload->arena,
+                          "%s is a batch file, so the programs that its text names were examined, as "
+                          "if each line ran once",
+                          input->path));
 }
 
 static void add_launched(struct workload *workload, struct input *input, const struct launcher *launcher)

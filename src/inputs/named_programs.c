@@ -55,9 +55,11 @@ void add_start(struct workload *workload, const char *file, const struct shim_te
     if (!look->hides_children)
         return;
     bool was_followed = workload->is_followed;
+    size_t first_child = workload->jobs.count;
     workload->is_followed = false;
     if (is_batch_file(workload->arena, file))
         add_batch_file(workload, file);
     add_named_programs(workload, file, words);
+    treat_as_children(workload, first_child);
     workload->is_followed = was_followed;
 }

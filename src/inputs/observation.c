@@ -1,19 +1,21 @@
 #include "inputs/observation.h"
 
 #include "finder/following.h"
+#include "finder/recording.h"
 #include "inputs/python.h"
 #include "os/paths.h"
 
 enum {
-    OPENING_FIELDS = 5,
-    START_FIELDS = 2 // ahead of the variables
+    OPENING_FIELDS = 6,
+    RESULT_FIELDS = 3,
+    START_FIELDS = 3 // ahead of the variables
 };
 
 struct reader {
     struct shim_arena *arena;
     const char *at, *end;
     struct seen_processes processes;
-    struct map by_number;
+    struct map by_number, calls, reported;
     bool has_failed;
 };
 
@@ -27,16 +29,30 @@ static const char *next_text(struct reader *reader)
     return text;
 }
 
-static struct seen_process *add_process(struct reader *reader, const struct shim_texts *fields, size_t first)
+static struct seen_process *add_process(struct reader *reader, const struct shim_texts *fields)
 {
     struct seen_process *process = NEW(reader->arena, struct seen_process);
-    *process = (struct seen_process){fields->items[first], .directory = fields->items[first + 1],
+    *process = (struct seen_process){fields->items[1], .directory = fields->items[2],
                                      .has_failed = reader->has_failed};
-    for (size_t i = first + START_FIELDS; i < fields->count; i++)
+    for (size_t i = START_FIELDS; i < fields->count; i++)
         if (strchr(fields->items[i], '='))
             shim_push(reader->arena, &process->variables, fields->items[i]);
     shim_push(reader->arena, &reader->processes, process);
     return process;
+}
+
+static void add_opening(struct reader *reader, struct seen_process *process, const char *const *fields)
+{
+    struct seen_opening *opening = NEW(reader->arena, struct seen_opening);
+    *opening = (struct seen_opening){fields[2], fields[3], fields[4], .is_global = *fields[5] != 0};
+    map_set(reader->arena, &reader->calls, fields[1], opening);
+    shim_push(reader->arena, &process->openings, opening);
+}
+
+static void add_result(struct seen_opening *opening, const char *file, const char *reason)
+{
+    opening->result = (struct seen_result){!*reason, *reason ? reason : NULL};
+    opening->file = *file ? file : opening->file;
 }
 
 static bool read_record(struct reader *reader)
@@ -50,25 +66,36 @@ static bool read_record(struct reader *reader)
             return false;
         shim_push(reader->arena, &fields, field);
     }
-    if (fields.count < START_FIELDS)
+    if (fields.count < 2)
         return false;
-    if (*kind == SHIM_RECORD_START || *kind == SHIM_RECORD_UNFOLLOWED) {
-        add_process(reader, &fields, 0)->is_unfollowed = *kind == SHIM_RECORD_UNFOLLOWED;
+    if (*kind == SHIM_RECORD_START && fields.count >= START_FIELDS) {
+        struct seen_process *started = add_process(reader, &fields);
+        started->is_unfollowed = strchr(fields.items[0], 'u') != NULL;
+        started->is_child = strchr(fields.items[0], 'c') != NULL;
+        started->is_silent = true;
         return true;
     }
-    if (*kind == SHIM_RECORD_PROCESS && fields.count > START_FIELDS) {
-        map_set(reader->arena, &reader->by_number, fields.items[0], add_process(reader, &fields, 1));
+    if (*kind == SHIM_RECORD_PROCESS && fields.count >= START_FIELDS) {
+        map_set(reader->arena, &reader->by_number, fields.items[0], add_process(reader, &fields));
+        map_add(reader->arena, &reader->reported, shim_os_real_path(reader->arena, fields.items[1]), reader);
         return true;
     }
     struct seen_process *process = map_get(&reader->by_number, fields.items[0]);
+    struct seen_opening *call = map_get(&reader->calls, fields.items[0]);
     if (*kind == SHIM_RECORD_EXIT && process)
         process->has_failed = !shim_equal(fields.items[1], "0");
-    if (*kind != SHIM_RECORD_OPENING || fields.count != OPENING_FIELDS)
-        return *kind == SHIM_RECORD_EXIT;
-    struct seen_opening opening = {fields.items[1], fields.items[2], fields.items[3], *fields.items[4] != 0};
-    if (process)
-        shim_push(reader->arena, &process->openings, KEEP(reader->arena, struct seen_opening, &opening));
+    else if (*kind == SHIM_RECORD_OPENING && process && fields.count == OPENING_FIELDS)
+        add_opening(reader, process, fields.items);
+    else if (*kind == SHIM_RECORD_RESULT && call && fields.count == RESULT_FIELDS)
+        add_result(call, fields.items[1], fields.items[2]);
+    else
+        return false;
     return true;
+}
+
+bool has_reported(struct shim_arena *arena, const struct observation *observation, const char *program)
+{
+    return map_get(&observation->reported, shim_os_real_path(arena, program)) != NULL;
 }
 
 const char *directory_that_counts(struct shim_arena *arena, const struct seen_process *process)
@@ -86,28 +113,33 @@ static const char *key_of(struct shim_arena *arena, const struct seen_process *p
     static const char *const variables[] = {"LD_LIBRARY_PATH", "LD_PRELOAD"};
     struct shim_texts parts = {0};
     shim_push(arena, &parts, process->program);
-    shim_push(arena, &parts, process->has_failed ? "failed" : "");
+    shim_push(arena, &parts, shim_format(arena, "%d%d", process->has_failed, process->is_unfollowed));
     shim_push(arena, &parts, directory_that_counts(arena, process));
     for (size_t i = 0; i < COUNT(variables); i++) {
         const char *value = shim_value_among(&process->variables, variables[i]);
         shim_push(arena, &parts, value ? value : "");
     }
     FOR_EACH (const struct seen_opening, opening, process->openings)
-        shim_push(arena, &parts, shim_format(arena, "%s\001%s", opening->name, opening->file));
+        shim_push(arena, &parts,
+                  shim_format(arena, "%s\001%s%d", opening->name, opening->file, opening->result.has_loaded));
     return shim_join(arena, &parts, "\001");
 }
 
-struct observation read_observation(struct shim_arena *arena, const char *log, size_t size,
+struct observation read_observation(struct shim_arena *arena, const char *records, size_t size,
                                     const char *failure)
 {
-    struct reader reader = {arena, log, log + size, .has_failed = failure != NULL};
+    struct reader reader = {arena, records, records + size, .has_failed = failure != NULL};
     struct observation observation = {.failure = failure};
     while (reader.at < reader.end && !observation.is_cut_short)
         observation.is_cut_short = !read_record(&reader);
     struct map met = {0};
-    FOR_EACH (struct seen_process, process, reader.processes)
-        if (map_add(arena, &met, key_of(arena, process), process))
-            shim_push(arena, &observation.processes, process);
+    observation.reported = reader.reported;
+    FOR_EACH (struct seen_process, process, reader.processes) {
+        if (!map_add(arena, &met, key_of(arena, process), process))
+            continue;
+        process->is_silent = process->is_silent && !has_reported(arena, &observation, process->program);
+        shim_push(arena, &observation.processes, process);
+    }
     return observation;
 }
 
@@ -121,12 +153,17 @@ static const struct seen_opening *fatal_opening(const struct seen_process *proce
     return NULL;
 }
 
+static bool has_loaded(const struct seen_opening *opening)
+{
+    return *opening->file && !opening->result.failure;
+}
+
 static bool has_found_another_version(struct shim_arena *arena, const struct seen_process *process,
                                       const struct shim_name *name)
 {
     struct shim_name other;
     FOR_EACH (const struct seen_opening, opening, process->openings)
-        if (*opening->file && shim_name_parse(arena, shim_base_name(opening->name), &other) &&
+        if (has_loaded(opening) && shim_name_parse(arena, shim_base_name(opening->name), &other) &&
             shim_equal(other.stem, name->stem))
             return true;
     return false;
@@ -170,7 +207,7 @@ struct seen_openings names_needed_by(struct shim_arena *arena, const struct seen
     FOR_EACH (const struct seen_opening, opening, process->openings) {
         bool counts = shim_name_parse(arena, opening->name, &name) &&
                       !asks_for_itself(arena, opening, &name) &&
-                      (*opening->file || opening == fatal_opening(process) ||
+                      (has_loaded(opening) || opening == fatal_opening(process) ||
                        !has_found_another_version(arena, process, &name));
         const struct seen_opening *named = counts ? by_soname(arena, opening, &name) : NULL;
         if (named)
@@ -191,28 +228,45 @@ static bool is_python_module(const char *path)
     return shim_match("*.cpython-*.so|*.abi3.so|*.pypy*.so", shim_base_name(path));
 }
 
+// Of the tries at one file, the first that loaded it counts, or else the last.
 static void add_files(struct shim_arena *arena, struct launch *launch, const struct seen_process *process,
                       const struct seen_opening *fatal)
 {
-    struct map met = {0};
-    struct map last = {0};
-    FOR_EACH (const struct seen_opening, opening, process->openings)
-        map_set(arena, &last, opening->file, opening);
+    struct map deciding = {0};
+    FOR_EACH (const struct seen_opening, opening, process->openings) {
+        const struct seen_opening *earlier = map_get(&deciding, opening->file);
+        if (!earlier || !has_loaded(earlier))
+            map_set(arena, &deciding, opening->file, opening);
+    }
     FOR_EACH (const struct seen_opening, opening, process->openings) {
         // NVIDIA's are judged by the name under which they were asked for.
         if (!*opening->file || (!strchr(opening->name, '/') && shim_is_nvidias(arena, opening->name)) ||
-            !map_add(arena, &met, opening->file, opening))
+            map_get(&deciding, opening->file) != opening)
             continue;
-        bool is_module = is_python_module(opening->file);
-        bool is_fatal = is_module && fatal && shim_equal(fatal->file, opening->file);
+        bool is_fatal = opening == fatal && !opening->result.has_loaded;
         add_opened_file(arena, launch,
                         (struct opened_file){opening->file, !is_fatal, .is_global = opening->is_global,
-                                             is_module && !is_fatal,
-                                             map_get(&last, opening->file) == opening});
+                                             is_python_module(opening->file) && !is_fatal,
+                                             .is_tried_once = true, opening->result});
     }
 }
 
-struct job *add_seen_process(struct workload *workload, const struct seen_process *process)
+// Whether the process is shown not to do without the library. NVIDIA's own try optional ones. With no GPU,
+// code falls back and goes on, and so only a last load counts, and the driver's absence is ordinary.
+static bool is_missed(struct shim_arena *arena, const struct seen_process *process,
+                      const struct seen_opening *opening, bool has_gpu)
+{
+    struct shim_name name;
+    shim_name_parse(arena, opening->name, &name);
+    if (is_part(arena, opening, &name))
+        return true;
+    const struct seen_opening *fatal = fatal_opening(process);
+    return fatal && !shim_is_nvidias(arena, shim_base_name(opening->caller)) &&
+           (has_gpu ||
+            (shim_equal(fatal->name, opening->name) && !(name.library->traits & SHIM_WITH_DRIVER)));
+}
+
+struct job *add_seen_process(struct workload *workload, const struct seen_process *process, bool has_gpu)
 {
     struct shim_arena *arena = workload->arena;
     struct job *job = add_job(workload, process->program, process->program);
@@ -221,22 +275,15 @@ struct job *add_seen_process(struct workload *workload, const struct seen_proces
     if (job->python)
         launch->sites = job->python->sites;
     launch->may_open_driver = false;
+    launch->is_child = process->is_child;
     // A start that succeeds has tried much that it could do without.
     launch->is_one_of_many = !process->has_failed;
-    const struct seen_opening *fatal = fatal_opening(process);
-    add_files(arena, launch, process, fatal);
+    add_files(arena, launch, process, fatal_opening(process));
     struct seen_openings needed = names_needed_by(arena, process);
-    FOR_EACH (const struct seen_opening, opening, needed) {
-        struct shim_name name;
-        shim_name_parse(arena, opening->name, &name);
-        // Having no driver is ordinary, and NVIDIA's libraries try optional ones.
-        bool is_missed =
-            is_part(arena, opening, &name) ||
-            (fatal && shim_equal(fatal->name, opening->name) && !(name.library->traits & SHIM_WITH_DRIVER) &&
-             !shim_is_nvidias(arena, shim_base_name(opening->caller)));
+    FOR_EACH (const struct seen_opening, opening, needed)
         add_opened_name(arena, launch,
                         (struct opened_name){opening->name, opener_of(opening), .is_observed = true,
-                                             .is_missed = is_missed});
-    }
+                                             is_missed(arena, process, opening, has_gpu),
+                                             .seen = opening->result});
     return job;
 }

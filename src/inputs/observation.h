@@ -8,8 +8,9 @@
 struct seen_opening {
     const char *name;
     const char *caller; // may be ""
-    const char *file;   // that the loader's own search leads to, or ""
+    const char *file;   // that was loaded; or else that the loader's search leads to, or ""
     bool is_global;
+    struct seen_result result;
 };
 SHIM_LIST(seen_openings, const struct seen_opening);
 
@@ -20,25 +21,30 @@ struct seen_process {
     struct seen_openings openings;
     bool has_failed;    // by its own exit status; where that was not seen, by the command's
     bool is_unfollowed; // what it started was not seen
+    bool is_child;
+    bool is_silent; // it was started, and recorded nothing: it did not load, or could not reach the recording
 };
 SHIM_LIST(seen_processes, struct seen_process);
 
 struct observation {
     struct seen_processes processes; // those that did the same count once
     const char *failure; // how the command ended, such as "exited with status 1"; NULL if it succeeded
-    bool is_cut_short;   // the log was damaged, or past its limit
+    bool is_cut_short;   // records were lost
+    bool is_interrupted;
+    struct map reported; // the programs, by real path, that have recorded something
 };
 
-// The log is followed by a zero byte.
-struct observation read_observation(struct shim_arena *arena, const char *log, size_t size,
+// The records are followed by a zero byte.
+struct observation read_observation(struct shim_arena *arena, const char *records, size_t size,
                                     const char *failure);
+bool has_reported(struct shim_arena *arena, const struct observation *observation, const char *program);
 // Its working directory if its search path depends on that, or else "".
 const char *directory_that_counts(struct shim_arena *arena, const struct seen_process *process);
 // Of the process's openings by name, those that ask for one of NVIDIA's libraries and were no mere probes.
 struct seen_openings names_needed_by(struct shim_arena *arena, const struct seen_process *process);
 // For opened_name.opener: NULL where the name may have come from Python code, or from the program itself.
 const char *opener_of(const struct seen_opening *opening);
-// Adds a job that does what the process did.
-struct job *add_seen_process(struct workload *workload, const struct seen_process *process);
+// Adds a job that does what the process did, on a machine with a GPU or without.
+struct job *add_seen_process(struct workload *workload, const struct seen_process *process, bool has_gpu);
 
 #endif

@@ -18,10 +18,11 @@ static const struct {
     const char *package;
     const char *module;
     const char *needs;
+    bool is_alternative;
 } on_demand[] = {
-    {"cupy|cupyx|cupy_backends", "*", "libnccl.*|libcutensor*|libcudnn.*|libcusparseLt.*"},
-    {"cupy", "jitify.*", "libnvrtc.*"},
-    {"bitsandbytes", "*", "libcu*"},
+    {"cupy|cupyx|cupy_backends", "*", "libnccl.*|libcutensor*|libcudnn.*|libcusparseLt.*", false},
+    {"cupy", "jitify.*", "libnvrtc.*", false},
+    {"bitsandbytes", "*", "libcu*", true},
 };
 
 // Releases of these packages that have the phrase in the file open NVIDIA's wheels by path, and so need no
@@ -57,18 +58,26 @@ struct scan {
     struct map providers; // the package of each library, by its file name
     struct packages packages;
     struct shim_texts programs; // files that may be
+    struct optional_modules optional_modules;
     bool has_wheel_finder;
     const char *embedded_home; // may be NULL
 };
 
-static bool is_on_demand(const struct package *package, const struct shim_module *module)
+static bool add_if_on_demand(struct scan *scan, const struct package *package,
+                             const struct shim_module *module)
 {
-    for (size_t i = 0; i < COUNT(on_demand); i++)
-        FOR_EACH (const char, needed, module->object.needed)
-            if (shim_match(on_demand[i].package, package->name) &&
-                shim_match(on_demand[i].module, shim_base_name(module->path)) &&
-                shim_match(on_demand[i].needs, needed))
-                return true;
+    for (size_t i = 0; i < COUNT(on_demand); i++) {
+        FOR_EACH (const char, needed, module->object.needed) {
+            if (!shim_match(on_demand[i].package, package->name) ||
+                !shim_match(on_demand[i].module, shim_base_name(module->path)) ||
+                !shim_match(on_demand[i].needs, needed))
+                continue;
+            struct optional_module optional = {package->name, module->path, on_demand[i].is_alternative};
+            shim_push(scan->arena, &scan->optional_modules,
+                      KEEP(scan->arena, struct optional_module, &optional));
+            return true;
+        }
+    }
     return false;
 }
 
@@ -92,12 +101,8 @@ static void add_module(struct scan *scan, struct package *package, const char *p
     enum shim_defect defect = shim_object_read(arena, path, NULL, &module.object);
     if (defect ? !is_broken_library(defect) : !module.object.is_library)
         return;
-    if (is_on_demand(package, &module)) {
-        add_unknown(scan->walk.workload,
-                    shim_format(arena, "the modules that %s imports only on demand were not examined",
-                                package->name));
+    if (add_if_on_demand(scan, package, &module))
         return;
-    }
     shim_push(arena, &package->modules, KEEP(arena, struct shim_module, &module));
     map_add(arena, &package->files, name_key(arena, shim_base_name(path)), path);
     FOR_EACH (const char, needed, module.object.needed)
@@ -324,6 +329,7 @@ void add_packages(struct workload *workload, const struct python *python, const 
         bare->may_start = shim_expand(arena, python->root, "bin/*", "");
     shim_push_all(arena, &bare->may_start, &scan.programs);
     job->programs_in_packages = scan.programs;
+    job->optional_modules = scan.optional_modules;
     bare->hook = hook_of(workload, python);
     add_openings_in_text(arena, bare, python->code);
     if (HOST_SYSTEM->packages_register_directories)

@@ -63,6 +63,13 @@ void refuse(struct workload *workload, const char *path, const char *reason, con
         workload->refusal = shim_format(workload->arena, "cannot read '%s': %s; %s", path, reason, next_step);
 }
 
+void treat_as_children(struct workload *workload, size_t first_job)
+{
+    for (size_t i = first_job; i < workload->jobs.count; i++)
+        FOR_EACH (struct launch, launch, workload->jobs.items[i]->launches)
+            launch->is_child = true;
+}
+
 struct launches all_launches(const struct workload *workload)
 {
     struct launches launches = {0};

@@ -6,6 +6,12 @@
 #include "finder/systems.h"
 #include "finder/verdict.h"
 
+// What came of a load in a real start. Neither is set if that was not seen.
+struct seen_result {
+    bool has_loaded;
+    const char *failure; // the loader's reason
+};
+
 // A library that is opened by its path.
 struct opened_file {
     const char *path;
@@ -14,6 +20,7 @@ struct opened_file {
     bool is_global;      // its symbols serve those that are opened later
     bool is_dispensable; // a real start has gone on without it, or its packager counts on that
     bool is_tried_once;  // by a real start, so it is no help that a later file brings what it lacked
+    struct seen_result seen;
 };
 SHIM_LIST(opened_files, const struct opened_file);
 
@@ -26,6 +33,7 @@ struct opened_name {
     bool is_observed;      // a real start has asked for it
     bool is_missed;        // and that start failed, so it cannot be taken to do without
     bool only_with_opener; // a launch that does not load the opener does not ask for it
+    struct seen_result seen;
 };
 SHIM_LIST(opened_names, const struct opened_name);
 
@@ -37,6 +45,8 @@ struct launch {
     struct opened_names names;
     bool may_open_driver;
     bool is_bystander; // it may never happen, so it gets no cure and no report; but it must come to no harm
+    bool is_child;     // another process may start it, and take a failure for an answer
+    bool is_linked;    // rather than started: it stands for what a linker has to find
     // An environment is full of code that nobody uses, and its faults matter only where they touch CUDA.
     bool is_one_of_many;
     // By file name, the libraries that come with the files. Their host may load them first, or add to the
@@ -60,6 +70,15 @@ struct launch {
 };
 SHIM_LIST(launches, struct launch);
 
+// A module that its package loads only on demand, having found the libraries for it by itself.
+struct optional_module {
+    const char *package;
+    const char *path;
+    bool
+        is_alternative; // the package needs one of these; otherwise it is an extra, which users may leave out
+};
+SHIM_LIST(optional_modules, const struct optional_module);
+
 // The launches that one command starts, which must therefore do with one fix.
 struct job {
     const char *start;           // what to give to `cudashim run`; NULL if there is no program
@@ -67,7 +86,9 @@ struct job {
     struct shim_texts command;   // what to give to it instead, for a process that was seen in a real start
     const struct python *python; // NULL unless it is a Python program
     struct launches launches;
-    struct shim_texts programs_in_packages; // files that may be; they are not among the launches
+    // These two are not among the launches, and get no cure.
+    struct shim_texts programs_in_packages; // files that may be
+    struct optional_modules optional_modules;
 };
 SHIM_LIST(jobs, struct job);
 
@@ -77,12 +98,14 @@ struct workload {
     struct job bystanders;
     struct shim_texts folders;        // where the inputs are installed
     struct shim_candidates installed; // the machine's libraries, where they are a part of the input
-    struct shim_texts unknowns;       // sentences on what was not examined
+    struct shim_texts unknowns;       // sentences on what was not examined, and may fail
+    struct shim_texts notes;          // and on what has no bearing on that
     struct shim_texts recorded;       // the lines of a bundle's record of openings; see opened_record.h
     const char *refusal;              // a sentence, if an input cannot be understood
     bool is_followed;     // what it starts and opens will be cured then, and need not be predicted
-    bool is_gpu_optional; // stand-ins may serve code that would take a failure for an answer
+    bool is_gpu_optional; // empty stand-ins go to all code
     bool will_run;        // so its own copy of the driver may be tried too
+    bool guesses_names;   // from the text of all code, however large, for what it may give to dlopen
     const char *program;  // that will run, as add_start() was told, and its words; may be NULL
     const struct shim_texts *words;
     struct shim_texts *command; // that will run, for a fix that has to change it; may be NULL
@@ -98,6 +121,9 @@ struct launch *add_library(struct workload *workload, const char *library);
 void add_unknown(struct workload *workload, const char *sentence);
 // Keeps the first refusal.
 void refuse(struct workload *workload, const char *path, const char *reason, const char *next_step);
+
+// Marks the programs of the jobs from that one on.
+void treat_as_children(struct workload *workload, size_t first_job);
 
 // The jobs' and the bystanders.
 struct launches all_launches(const struct workload *workload);

@@ -20,7 +20,9 @@ enum {
     SEGMENT_LOAD = 1,
     SEGMENT_DYNAMIC = 2,
     SEGMENT_INTERPRETER = 3,
-    SEGMENT_NOTE = 4
+    SEGMENT_NOTE = 4,
+    SEGMENT_STACK = 0x6474e551,
+    SEGMENT_IS_EXECUTABLE = 1
 };
 enum {
     TAG_NEEDED = 1,
@@ -34,6 +36,8 @@ enum {
     TAG_RUNPATH = 29,
     TAG_FLAGS = 30,
     TAG_GNU_HASH = 0x6ffffef5,
+    TAG_DEPENDENCY_AUDIT = 0x6ffffefb,
+    TAG_AUDIT = 0x6ffffefc,
     TAG_SYMBOL_VERSIONS = 0x6ffffff0,
     TAG_FLAGS_1 = 0x6ffffffb,
     TAG_DEFINED_VERSIONS = 0x6ffffffc,
@@ -186,6 +190,7 @@ static void read_dynamic(struct elf *elf, struct shim_object *object)
     uint64_t flags = value_for(elf, TAG_FLAGS_1);
     object->is_library = object->is_library && elf->entry_count && !(flags & FLAG_1_PIE);
     object->skips_default_directories = (flags & FLAG_1_NO_DEFAULT) != 0;
+    object->names_auditor = entry_for(elf, TAG_AUDIT) || entry_for(elf, TAG_DEPENDENCY_AUDIT);
     object->binds_now =
         (flags & FLAG_1_NOW) || (value_for(elf, TAG_FLAGS) & FLAG_NOW) || entry_for(elf, TAG_BIND_NOW);
 }
@@ -244,6 +249,8 @@ void shim_elf_read(struct shim_file *file, const struct shim_symbol_filter *filt
     if (object->platform == SHIM_FOREIGN || !read_segments(&elf, &header))
         return;
     object->is_library = header.type == TYPE_SHARED;
+    // That is x86's default, for a file that does not say.
+    object->has_executable_stack = object->platform == SHIM_LINUX_X86_64;
     const struct elf_segment *dynamic = NULL;
     for (size_t i = 0; i < elf.segment_count; i++) {
         const struct elf_segment *segment = &elf.segments[i];
@@ -251,6 +258,8 @@ void shim_elf_read(struct shim_file *file, const struct shim_symbol_filter *filt
             read_notes(file, segment, object);
         else if (segment->type == SEGMENT_INTERPRETER && !object->interpreter)
             object->interpreter = shim_file_text(file, segment->offset, LONGEST_NAME);
+        else if (segment->type == SEGMENT_STACK)
+            object->has_executable_stack = segment->flags & SEGMENT_IS_EXECUTABLE;
         else if (segment->type == SEGMENT_DYNAMIC && segment->file_size)
             dynamic = segment;
     }

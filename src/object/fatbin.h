@@ -27,6 +27,7 @@ enum {
 };
 
 enum {
+    FATBIN_ZSTD = 0x8000,
     FATBIN_FOR_ONE_GPU = 0x100000,   // as in sm_90a
     FATBIN_FOR_ONE_FAMILY = 0x200000 // as in sm_100f
 };

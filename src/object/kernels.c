@@ -45,7 +45,8 @@ struct reader {
 
 static bool is_same(const struct gpu_target *a, const struct gpu_target *b)
 {
-    return a->architecture == b->architecture && a->suffix == b->suffix && a->ptx_version == b->ptx_version;
+    return a->architecture == b->architecture && a->suffix == b->suffix && a->ptx_version == b->ptx_version &&
+           a->is_zstd == b->is_zstd;
 }
 
 static bool has_target(const struct reader *reader, const struct gpu_target *target)
@@ -81,7 +82,8 @@ static const char *add_entry(struct reader *reader, const struct fatbin_entry *e
                                 (char)(entry->flags & FATBIN_FOR_ONE_GPU      ? 'a'
                                        : entry->flags & FATBIN_FOR_ONE_FAMILY ? 'f'
                                                                               : 0),
-                                is_ptx ? (unsigned)(VERSION_LIMIT * entry->major + entry->minor) : 0};
+                                is_ptx ? (unsigned)(VERSION_LIMIT * entry->major + entry->minor) : 0,
+                                (entry->flags & FATBIN_ZSTD) != 0};
     if (has_target(reader, &target))
         return NULL;
     if (reader->target_count == MOST_TARGETS)

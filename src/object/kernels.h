@@ -9,6 +9,7 @@ struct gpu_target {
     unsigned architecture; // 90 for sm_90
     char suffix;           // 'a', 'f' or 0
     unsigned ptx_version;  // 804 for PTX 8.4; 0 for machine code
+    bool is_zstd;          // as --compress-mode packs it
 };
 SHIM_LIST(gpu_targets, const struct gpu_target);
 

@@ -27,8 +27,10 @@ struct shim_object {
     bool is_go; // whose runtime goes to the kernel past the C library
     bool binds_now;
     bool skips_default_directories;
-    bool has_imports;  // of any name, kept or not
-    uint64_t build_id; // its start; 0 if it has none
+    bool has_executable_stack;
+    bool names_auditor; // a library that the loader runs even when it is only asked for a list
+    bool has_imports;   // of any name, kept or not
+    uint64_t build_id;  // its start; 0 if it has none
     const char *soname;
     const char *interpreter;
     const char *rpath; // NULL beside a run path, which overrides it

@@ -24,23 +24,40 @@ static const char *pasted_path(struct shim_arena *arena, const char *path)
     return pasted(arena, shim_os_native_path(arena, is_unclear ? shim_path(arena, ".", path) : path));
 }
 
+// The words that start the job, as they follow a command's options; NULL if it has no program.
+static const char *words_for(struct shim_arena *arena, const struct job *job)
+{
+    if (job->command.count)
+        return shim_format(arena, "-- %s", pasted_words(arena, &job->command));
+    // Such a file is seldom executable.
+    if (job->python && job->start && is_python_source(job->start))
+        return shim_format(arena, "%s %s", pasted_path(arena, job->python->interpreter),
+                           pasted_path(arena, job->start));
+    return job->start ? pasted_path(arena, job->start) : NULL;
+}
+
 const char *run_command_for(const struct examination *examination, const struct job *job, const char *options)
 {
     struct shim_arena *arena = examination->arena;
-    struct shim_texts words = {0};
-    FOR_EACH (const char, word, job->command)
-        shim_push(arena, &words, pasted(arena, word));
-    if (words.count)
-        return shim_format(arena, "cudashim run %s-- %s", options, shim_join(arena, &words, " "));
-    // Such a file is seldom executable.
-    if (job->python && job->start && is_python_source(job->start))
-        return shim_format(arena, "cudashim run %s%s %s", options,
-                           pasted_path(arena, job->python->interpreter), pasted_path(arena, job->start));
-    if (job->start)
-        return shim_format(arena, "cudashim run %s%s", options, pasted_path(arena, job->start));
+    const char *words = words_for(arena, job);
+    if (words)
+        return shim_format(arena, "cudashim run %s%s", options, words);
     const char *path = job->path ? pasted_path(arena, shim_os_real_path(arena, job->path)) : "";
-    return evaluated(
-        arena, shim_format(arena, "cudashim env%s%s%s", *options ? " --build" : "", *path ? " " : "", path));
+    const char *command = shim_format(arena, "cudashim env %s%s", options, path);
+    return evaluated(arena, shim_copy_part(arena, command, strlen(command) - !*path));
+}
+
+const char *watch_command_for(const struct examination *examination, const struct job *job)
+{
+    struct shim_arena *arena = examination->arena;
+    const char *words = words_for(arena, job ? job : &(struct job){.start = examination->input->start});
+    if (examination->engine->platform != SHIM_HOST_PLATFORM || !HOST_SYSTEM->has_global_scope)
+        return commented(arena, "start it, and see that it uses the GPU");
+    if (!words)
+        return commented(arena, "watch the program that uses it: cudashim doctor --run -- PROGRAM");
+    return shim_starts_with(words, "-- ")
+               ? shim_format(arena, "cudashim doctor --verbose --run %s", words)
+               : shim_format(arena, "cudashim doctor --run -- %s  # add the arguments of a real job", words);
 }
 
 bool links_as_it_runs(struct shim_arena *arena, const struct job *job)

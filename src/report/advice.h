@@ -7,6 +7,8 @@
 // Starts the job with the fix. `options` are empty, or end in a space.
 const char *run_command_for(const struct examination *examination, const struct job *job,
                             const char *options);
+// Watches a real start of the job, which settles what no file tells. The job may be NULL.
+const char *watch_command_for(const struct examination *examination, const struct job *job);
 // Whether the job needs `run --build` to have the driver.
 bool links_as_it_runs(struct shim_arena *arena, const struct job *job);
 const char *bundle_command_for(const struct examination *examination);

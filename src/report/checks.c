@@ -1,6 +1,7 @@
 #include "report/checks.h"
 
 #include "base/text.h"
+#include "object/gpu_code.h"
 
 static bool uses_cuda(const struct examination *examination)
 {
@@ -18,22 +19,66 @@ void check_input(struct examination *examination)
     take_stock(examination);
     if (kind == INPUT_BUILD_FOLDER)
         check_build_folder(examination);
-    if (kind == INPUT_BUILD_FOLDER && !examination->input->has_code)
+    if (kind == INPUT_BUILD_FOLDER && !examination->input->has_code) {
+        check_coverage(examination);
         return;
+    }
     // What was built need not be for the system that it was built on.
     examination->report->system = examination->engine->system;
     check_launchers(examination);
     check_libraries(examination);
+    check_loads(examination);
+    check_symbols(examination);
     check_mixtures(examination);
     check_hidden_copies(examination);
     if (kind == INPUT_LIBTORCH)
         check_libtorch(examination);
     if (kind == INPUT_MACHINE)
         check_toolkit(examination);
-    if (examination->engine->platform == SHIM_HOST_PLATFORM && kind != INPUT_BUILD_FOLDER &&
-        (kind != INPUT_COMMAND || uses_cuda(examination)) && !examination->target.has_named_gpus)
+    if (examination->engine->platform == SHIM_HOST_PLATFORM && !examination->target.has_named_gpus &&
+        (examination->target.requires_gpu ||
+         (kind != INPUT_BUILD_FOLDER && (kind != INPUT_COMMAND || uses_cuda(examination)))))
         check_driver(examination);
+    check_misses(examination);
+    check_clashes(examination);
     check_gpu_code(examination);
+    check_coverage(examination);
+}
+
+static bool is_or_calls_nvidias(const struct loaded *object)
+{
+    return object->name.library || object->reading->imports.count;
+}
+
+bool is_cuda_code(struct prediction *prediction, const struct opening *opening)
+{
+    struct shim_arena *arena = prediction->engine->arena;
+    if (opening->kind == OPENING_MODULE && opening->package && prediction->uses_cuda)
+        return true;
+    struct loaded_objects closure = closure_of(arena, prediction, &opening->roots);
+    FOR_EACH (const struct loaded, object, closure)
+        if (is_or_calls_nvidias(object))
+            return true;
+    FOR_EACH (const struct loaded, object, opening->objects) {
+        FOR_EACH (const char, needed, object->module.object.needed)
+            if (shim_is_nvidias(arena, needed))
+                return true;
+        if (object->lookup->route != SHIM_BY_SYSTEM && shim_has_gpu_code(arena, object->lookup->file))
+            return true;
+    }
+    return false;
+}
+
+const char *package_behind(struct shim_arena *arena, const struct opening *opening,
+                           const struct loaded *object)
+{
+    static const char site[] = "-packages/";
+    if (opening->package)
+        return opening->package;
+    object =
+        opening->roots.count && !opening->roots.items[0]->name.library ? opening->roots.items[0] : object;
+    const char *name = object && !object->name.library ? strstr(object->module.path, site) : NULL;
+    return name ? shim_copy_part(arena, name + strlen(site), strcspn(name + strlen(site), "./")) : NULL;
 }
 
 const char *located(struct shim_arena *arena, const struct shim_candidate *candidate)

@@ -13,6 +13,7 @@ struct target_machine {
     unsigned level;      // of the driver, such as 12040; 0 if it is not known
     bool has_named_gpus; // so this machine's driver is beside the point
     bool has_named_driver;
+    bool requires_gpu; // so that having none is a problem
 };
 
 struct examination {
@@ -32,10 +33,19 @@ struct examination {
 // All that apply to the input.
 void check_input(struct examination *examination);
 
-// What was examined, what the loader takes there today, and what could not be known.
+// What was examined, and what the loader takes there today.
 void take_stock(const struct examination *examination);
 // What the engine found: libraries that are missing, misplaced or shadowed.
 void check_libraries(const struct examination *examination);
+// What a load fails on although its files are there: a symbol, the stack, or whatever a real start has shown.
+void check_symbols(const struct examination *examination);
+void check_loads(const struct examination *examination);
+// The doubts: libraries that code may miss, and what was left out or presumed. Call them after
+// check_driver().
+void check_misses(const struct examination *examination);
+void check_coverage(const struct examination *examination);
+// Packages that each work, and may not in one process.
+void check_clashes(const struct examination *examination);
 // What goes wrong even with every library in place.
 void check_mixtures(const struct examination *examination);
 void check_hidden_copies(const struct examination *examination);
@@ -48,6 +58,14 @@ void check_toolkit(const struct examination *examination);
 void check_libtorch(const struct examination *examination);
 void check_build_folder(struct examination *examination);
 
+// Whether the opening loads one of NVIDIA's libraries or GPU code, or a module of a package that does.
+bool is_cuda_code(struct prediction *prediction, const struct opening *opening);
+// The Python package that the opening is of, or that the object, which may be NULL, lies in; or NULL.
+const char *package_behind(struct shim_arena *arena, const struct opening *opening,
+                           const struct loaded *object);
+// The problem that nothing defines one of the importer's symbols.
+void report_undefined(const struct examination *examination, const struct loaded *importer,
+                      const char *symbol);
 // "PATH  (ORIGIN)"
 const char *located(struct shim_arena *arena, const struct shim_candidate *candidate);
 // The newest CUDA major version that the input depends on, or 0; and who depends on it.

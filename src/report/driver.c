@@ -88,13 +88,17 @@ static void report_no_gpu(const struct driver_check *check)
         add_driver_finding(check, KIND_NO_DRIVER,
                            "NVIDIA's kernel module is loaded, and there is no usable libcuda.so.1",
                            driver_library_command(check->examination, &driver, 0));
+    else if (check->examination->target.requires_gpu &&
+             !has_finding(report, shim_driver_file(SHIM_HOST_PLATFORM)))
+        add_driver_finding(
+            check, KIND_NO_GPU,
+            check->is_fit ? "a GPU is required, and the driver sees none"
+                          : "a GPU is required, and this machine has no NVIDIA driver",
+            commented(check->examination->arena, "use a machine that has one; a container needs --gpus all"));
     else if (check->is_fit)
         add_driver_note(report, "the driver sees no GPU: programs start, and CUDA calls say \"no device\"");
     else
-        add_driver_note(report,
-                        "this machine has no NVIDIA driver, so no GPU work. Programs can be built with "
-                        "`cudashim run --build`, "
-                        "and start under `cudashim run`; CUDA calls say \"no device\"");
+        add_driver_note(report, "this machine has no NVIDIA driver, so programs cannot use a GPU here");
 }
 
 static void describe_driver(const struct driver_check *check, struct target_machine *target)
@@ -121,14 +125,16 @@ static void check_link_name(const struct driver_check *check)
     const struct examination *examination = check->examination;
     bool lacking = link_named(&examination->solutions.items[0]->plan, DRIVER_LINK_NAME) != NULL;
     const struct job *job = examination->engine->workload->jobs.items[0];
-    bool links = examination->input->kind == INPUT_MACHINE || links_as_it_runs(arena, job);
     if (!lacking || has_finding(examination->report, shim_driver_file(SHIM_HOST_PLATFORM)) ||
         has_finding(examination->report, DRIVER_LINK_NAME))
         return;
     const char *headline =
         "the driver is not reachable as libcuda.so, so -lcuda and code that opens that name miss it";
-    if (!links) {
-        add_note(examination->report, headline);
+    if (examination->input->kind != INPUT_MACHINE) {
+        if (links_as_it_runs(arena, job))
+            add_doubt(examination->report, headline, run_command_for(examination, job, "--build "));
+        else
+            add_note(examination->report, headline);
         return;
     }
     struct finding *finding = add_finding(
@@ -181,9 +187,11 @@ void check_driver(struct examination *examination)
                                  outcome.chosen ? outcome.chosen : shim_nearest_miss(&outcome),
                                  outcome.chosen != NULL,
                                  {.end = PROBE_NOT_RUN}};
-    if (outcome.chosen && !is_machines_driver(engine, outcome.chosen)) {
-        add_note(examination->report, shim_format(arena, "%s comes with the program, so it was not tried",
-                                                  outcome.chosen->module.path));
+    if (outcome.chosen && !engine->workload->will_run && !is_machines_driver(engine, outcome.chosen)) {
+        add_doubt(examination->report,
+                  shim_format(arena, "%s is a driver that comes with the program, so it was not tried",
+                              outcome.chosen->module.path),
+                  watch_command_for(examination, NULL));
         return;
     }
     if (outcome.chosen) {

@@ -107,8 +107,10 @@ const char *report_as_json(const struct report *report)
 {
     struct shim_arena *arena = report->arena;
     struct document json = {.arena = arena};
-    static const char *const verdicts[] = {
-        [VERDICT_HEALTHY] = "healthy", [VERDICT_PROBLEMS] = "problems", [VERDICT_NO_CUDA] = "no-cuda"};
+    static const char *const verdicts[] = {[VERDICT_HEALTHY] = "healthy",
+                                           [VERDICT_PROBLEMS] = "problems",
+                                           [VERDICT_NO_CUDA] = "no-cuda",
+                                           [VERDICT_NOT_VERIFIED] = "not-verified"};
     write_field(&json, "{\n  ", "verdict", verdicts[verdict_of(report)]);
     add(&json, ",\n  \"examined\": [");
     FOR_EACH (const struct examined, input, report->examined) {
@@ -137,10 +139,17 @@ const char *report_as_json(const struct report *report)
     write_gpus(&json, report);
     // A script that reads only the notes must still learn what was left out.
     struct shim_texts notes = {0};
+    struct shim_texts reasons = {0};
+    struct shim_texts steps = {0};
+    FOR_EACH (const struct doubt, doubt, report->doubts) {
+        shim_push(arena, &reasons, doubt->reason);
+        shim_push(arena, &steps, spelling_for(arena, doubt->system, doubt->next).line);
+    }
     shim_push_all(arena, &notes, &report->notes);
-    shim_push_all(arena, &notes, &report->unknowns);
+    shim_push_all(arena, &notes, &reasons);
     write_texts(&json, "notes", &notes);
-    write_texts(&json, "unknown", &report->unknowns);
+    write_texts(&json, "unknown", &reasons);
+    write_texts(&json, "next", &steps);
     add(&json, "\n}\n");
     return shim_join(arena, &json.parts, "");
 }

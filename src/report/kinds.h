@@ -10,6 +10,9 @@
     KIND(KIND_WRONG_COPY, "wrong-copy")                                                                      \
     KIND(KIND_DAMAGED, "damaged")                                                                            \
     KIND(KIND_UNLINKED, "unlinked")                                                                          \
+    KIND(KIND_UNDEFINED_SYMBOL, "undefined-symbol")                                                          \
+    KIND(KIND_EXECUTABLE_STACK, "executable-stack")                                                          \
+    KIND(KIND_LOAD_FAILS, "load-fails")                                                                      \
     KIND(KIND_STAND_IN_TOO_OLD, "stand-in-too-old")                                                          \
     KIND(KIND_TWO_CUDA_MAJORS, "two-cuda-majors")                                                            \
     KIND(KIND_STALE_BUNDLE, "stale-bundle")                                                                  \
@@ -22,6 +25,7 @@
     KIND(KIND_DRIVER_FAILS, "driver-fails")                                                                  \
     KIND(KIND_NO_LINK_NAME, "no-link-name")                                                                  \
     KIND(KIND_CONTAINER_WITHOUT_GPU, "container-without-gpu")                                                \
+    KIND(KIND_NO_GPU, "no-gpu")                                                                              \
     KIND(KIND_HIDDEN_GPUS, "hidden-gpus")                                                                    \
     KIND(KIND_NO_KERNEL_MODULE, "no-kernel-module")                                                          \
     KIND(KIND_NOUVEAU, "nouveau")                                                                            \
@@ -31,6 +35,7 @@
     KIND(KIND_NO_FABRIC_MANAGER, "no-fabric-manager")                                                        \
     KIND(KIND_NO_KERNEL_IMAGE, "no-kernel-image")                                                            \
     KIND(KIND_PTX_TOO_NEW, "ptx-too-new")                                                                    \
+    KIND(KIND_PACKED_TOO_NEW, "packed-too-new")                                                              \
     KIND(KIND_GPU_DROPPED, "gpu-dropped")                                                                    \
     KIND(KIND_GPU_CODE_UNKNOWN, "gpu-code-unknown")                                                          \
     KIND(KIND_BUILD_NEEDS_NVTOOLSEXT, "build-needs-nvtoolsext")                                              \

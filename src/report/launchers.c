@@ -11,9 +11,9 @@ static void check_launcher(const struct examination *examination, const struct l
 {
     struct shim_arena *arena = examination->arena;
     if (examination->input->root && is_edited(arena, examination->input->root, launcher->path))
-        shim_push_new(
-            arena, &examination->report->unknowns,
-            shim_format(arena, "%s has been edited, and only its last lines were read", launcher->path));
+        add_doubt(examination->report,
+                  shim_format(arena, "%s has been edited, and only its last lines were read", launcher->path),
+                  watch_command_for(examination, NULL));
     if (!launcher->damage) {
         add_note(
             examination->report,

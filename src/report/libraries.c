@@ -64,9 +64,29 @@ static const char *headline_for_one(struct shim_arena *arena, const struct cause
     }
 }
 
+// Whoever imports a package has never heard of its files, nor of the loader. NULL for other causes.
+static const char *headline_for_package(struct shim_arena *arena, const struct cause *cause)
+{
+    const struct fault *fault = cause->libraries.items[0]->fault;
+    const char *package = package_behind(arena, fault->opening, fault->needer);
+    bool is_one = cause->libraries.count == 1;
+    const char *what =
+        is_one ? fault->name.file : shim_format(arena, "%zu of NVIDIA's libraries", cause->libraries.count);
+    if (package && cause->kind == KIND_OFF_PATH)
+        return shim_format(arena, "%s cannot find %s, which %s installed in %s", package, what,
+                           is_one ? "is" : "are", shim_os_native_path(arena, cause->installation));
+    if (package && cause->kind == KIND_MISSING && fault->name.library && !is_fully_replaced(&fault->name))
+        return shim_format(arena, "%s needs %s, which %s not installed", package, what,
+                           is_one ? "is" : "are");
+    return NULL;
+}
+
 static const char *headline_of(struct shim_arena *arena, const struct cause *cause)
 {
     size_t count = cause->libraries.count;
+    const char *for_package = headline_for_package(arena, cause);
+    if (for_package)
+        return for_package;
     if (count == 1)
         return headline_for_one(arena, cause);
     if (cause->kind == KIND_OFF_PATH)
@@ -146,10 +166,10 @@ static void report_cause(const struct examination *examination, const struct cau
     bool is_named = examination->target.has_named_gpus;
     if (is_named && is_hollow(fault) && !fault->lookup->link) {
         FOR_EACH (const struct problem, each, cause->libraries)
-            shim_push_new(arena, &examination->report->unknowns,
-                          shim_format(arena,
-                                      "%s is a stand-in, so the kernels of the real one were not checked",
-                                      each->fault->name.file));
+            add_doubt(examination->report,
+                      shim_format(arena, "%s is a stand-in, so the kernels of the real one were not checked",
+                                  each->fault->name.file),
+                      commented(arena, "ask again on a machine that has the real one"));
         return;
     }
     if (comes_with_driver(&fault->name) && (is_named || (!fault->gets && runs_elsewhere))) {
@@ -226,8 +246,9 @@ static void add_remarks(const struct examination *examination)
                 list_library(examination->report,
                              (struct report_library){fault->name.file, problem->fits->module.path,
                                                      problem->fits->origin, false});
-            const char *remark =
-                is_serious(problem) || map_get(&told, fault->name.file) ? NULL : remark_on(arena, problem);
+            const char *remark = is_serious(problem) || fault->is_knock_on || map_get(&told, fault->name.file)
+                                     ? NULL
+                                     : remark_on(arena, problem);
             if (remark && map_add(arena, &told, fault->name.file, remark) &&
                 (fault->name.library || ++others <= MOST_NAMED))
                 add_note(examination->report, remark);

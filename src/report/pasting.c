@@ -22,6 +22,14 @@ const char *pasted(struct shim_arena *arena, const char *word)
     return quoted(arena, shell_named("sh"), word);
 }
 
+const char *pasted_words(struct shim_arena *arena, const struct shim_texts *words)
+{
+    struct shim_texts all = {0};
+    FOR_EACH (const char, word, *words)
+        shim_push(arena, &all, pasted(arena, word));
+    return shim_join(arena, &all, " ");
+}
+
 const char *commented(struct shim_arena *arena, const char *text)
 {
     return shim_format(arena, COMMENT "%s", printable(arena, text, false));

@@ -80,13 +80,39 @@ static bool is_whole_cure(const struct problem *problem)
 struct trial_run {
     struct job job;
     struct problem problem;
+    bool is_gpu_optional;
 };
+
+static void solve_again(struct engine *engine, struct trial_run *trial, const struct launch *launch)
+{
+    const char *name = trial->problem.fault->name.file;
+    struct solution solution = solve(engine, &trial->job.launches, NULL);
+    trial->problem.cure = NULL;
+    FOR_EACH (const struct problem, problem, solution.problems)
+        if (problem->fault->prediction->launch == launch && shim_equal(problem->fault->name.file, name))
+            trial->problem = *problem;
+}
+
+// An import, a plug-in or a child gets an empty stand-in only if that is asked for.
+static void try_gpu_optional(struct engine *engine, struct trial_run *trial)
+{
+    const struct fault *fault = trial->problem.fault;
+    if (trial->problem.cure || trial->problem.fits || engine->is_gpu_optional ||
+        !stand_in_for(engine, &fault->name))
+        return;
+    struct trial_run with = {trial->job, trial->problem, .is_gpu_optional = true};
+    engine->is_gpu_optional = true;
+    solve_again(engine, &with, fault->prediction->launch);
+    engine->is_gpu_optional = false;
+    if (with.problem.cure)
+        *trial = with;
+}
 
 // In a folder, a program was solved with its plug-ins and the libraries around it, but `cudashim run` sees
 // only the program.
 static struct trial_run try_command(const struct examination *examination, const struct cause *cause)
 {
-    struct trial_run trial = {*cause->job, *cause->libraries.items[0]};
+    struct trial_run trial = {*cause->job, .problem = *cause->libraries.items[0]};
     const struct launch *first = trial.job.launches.items[0];
     if (trial.job.python || trial.job.command.count ||
         (trial.job.launches.count == 1 && !(first->program && first->companions)) || !trial.problem.cure)
@@ -103,12 +129,7 @@ static struct trial_run try_command(const struct examination *examination, const
         trial.job = (struct job){.path = examination->input->path,
                                  .launches = all_launches(examination->engine->workload)};
     }
-    struct solution solution = solve(examination->engine, &trial.job.launches, NULL);
-    trial.problem.cure = NULL;
-    FOR_EACH (const struct problem, problem, solution.problems)
-        if (problem->fault->prediction->launch == launch &&
-            shim_equal(problem->fault->name.file, fault->name.file))
-            trial.problem = *problem;
+    solve_again(examination->engine, &trial, launch);
     return trial;
 }
 
@@ -134,9 +155,12 @@ void prescribe(const struct examination *examination, const struct cause *cause,
 {
     struct shim_arena *arena = examination->arena;
     struct trial_run trial = try_command(examination, cause);
+    try_gpu_optional(examination->engine, &trial);
     const struct problem *problem = &trial.problem;
     bool links = is_the_driver(&problem->fault->name) && links_as_it_runs(arena, &trial.job);
-    const char *run = run_command_for(examination, &trial.job, links ? "--build " : "");
+    const char *run = run_command_for(
+        examination, &trial.job,
+        shim_format(arena, "%s%s", links ? "--build " : "", trial.is_gpu_optional ? "--gpu-optional " : ""));
     if (problem->fault->prediction->home.is_secure)
         add_evidence(arena, finding, "why",
                      "it is set-uid or has file capabilities, so the loader ignores the environment, and "

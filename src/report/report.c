@@ -16,7 +16,10 @@ const char *kind_name(enum problem_kind kind)
 
 enum verdict verdict_of(const struct report *report)
 {
-    return report->problems.count ? VERDICT_PROBLEMS : report->has_cuda ? VERDICT_HEALTHY : VERDICT_NO_CUDA;
+    return report->problems.count ? VERDICT_PROBLEMS
+           : report->doubts.count ? VERDICT_NOT_VERIFIED
+           : report->has_cuda     ? VERDICT_HEALTHY
+                                  : VERDICT_NO_CUDA;
 }
 
 const char *shown(struct shim_arena *arena, const char *path)
@@ -56,6 +59,13 @@ void add_evidence(struct shim_arena *arena, struct finding *finding, const char 
 {
     struct evidence evidence = {label, text};
     shim_push(arena, &finding->evidence, KEEP(arena, struct evidence, &evidence));
+}
+
+void add_doubt(struct report *report, const char *reason, const char *next)
+{
+    struct doubt doubt = {reason, next, report->system};
+    if (map_add(report->arena, &report->listed, shim_format(report->arena, "\004%s", reason), report))
+        shim_push(report->arena, &report->doubts, KEEP(report->arena, struct doubt, &doubt));
 }
 
 void add_note(struct report *report, const char *text)

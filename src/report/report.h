@@ -34,6 +34,14 @@ struct finding {
 };
 SHIM_LIST(findings, struct finding);
 
+// Why the verdict is not "healthy", although nothing was shown to fail.
+struct doubt {
+    const char *reason;
+    const char *next; // what would settle it, as a line of pasting.h
+    const struct system *system;
+};
+SHIM_LIST(doubts, const struct doubt);
+
 // One input, and how much of it was predicted.
 struct examined {
     const char *path;
@@ -62,8 +70,8 @@ struct report {
     struct examined_inputs examined;
     struct report_libraries libraries;
     struct findings problems;
-    struct shim_texts notes;        // about what is ordinary, or only a risk
-    struct shim_texts unknowns;     // what could not be known
+    struct doubts doubts;
+    struct shim_texts notes;        // about what is ordinary
     struct shim_texts driver_notes; // those of the notes that describe the driver and the GPUs
     struct report_gpus gpus;
     struct report_gpu_files gpu_code;
@@ -76,7 +84,8 @@ struct report {
 enum verdict {
     VERDICT_HEALTHY,
     VERDICT_PROBLEMS,
-    VERDICT_NO_CUDA
+    VERDICT_NO_CUDA,
+    VERDICT_NOT_VERIFIED
 };
 enum verdict verdict_of(const struct report *report);
 
@@ -84,6 +93,7 @@ void list_library(struct report *report, struct report_library library);
 // Returns the report's own copy, to add evidence to. One that is there already is not reported again.
 struct finding *add_finding(struct report *report, struct finding finding);
 void add_evidence(struct shim_arena *arena, struct finding *finding, const char *label, const char *text);
+void add_doubt(struct report *report, const char *reason, const char *next);
 void add_note(struct report *report, const char *text);
 void add_driver_note(struct report *report, const char *text);
 bool has_finding(const struct report *report, const char *library);
@@ -95,7 +105,7 @@ const char *shown(struct shim_arena *arena, const char *path);
 struct evidence_list rows_for_fix(struct shim_arena *arena, const struct finding *finding, const char *label,
                                   const char *line);
 
-const char *report_as_text(const struct report *report, bool in_colour);
+const char *report_as_text(const struct report *report, bool is_verbose, bool in_colour);
 // The notes, the problems as causes, and what else may be.
 const char *causes_as_text(const struct report *report, const struct findings *maybes, bool in_colour);
 const char *report_as_json(const struct report *report);

@@ -1,4 +1,4 @@
-// What was examined, what the loader takes there today, and what could not be known.
+// What was examined, and what the loader takes there today.
 #include "report/checks.h"
 
 #include "inputs/openings.h"
@@ -21,16 +21,12 @@ struct stock {
     const struct examination *examination;
     struct examined examined;
     struct map counted;
-    const struct lookup *presumed; // the first
-    size_t presumed_count;
 };
 
 static void list_lookup(struct stock *stock, const struct opening *opening, const struct lookup *lookup)
 {
     struct shim_arena *arena = stock->examination->arena;
     struct shim_name name;
-    if (lookup->is_presumed && !stock->presumed_count++)
-        stock->presumed = lookup;
     if (lookup->result && lookup->file && opening->kind != OPENING_PART && !opening->is_speculative &&
         shim_name_parse(arena, lookup->name, &name))
         list_library(stock->examination->report,
@@ -57,6 +53,7 @@ static void take_in(struct stock *stock, const struct prediction *prediction)
     stock->examined.packages += prediction->launch->package != NULL;
     stock->examination->report->has_cuda |= prediction->uses_cuda;
     FOR_EACH (const struct opening, opening, prediction->openings) {
+        stock->examination->report->has_cuda |= opening->is_from_text;
         FOR_EACH (const struct lookup, lookup, opening->lookups)
             list_lookup(stock, opening, lookup);
         FOR_EACH (const struct loaded, object, opening->objects)
@@ -93,23 +90,6 @@ static bool names_the_driver(const struct examination *examination)
     return false;
 }
 
-// Packages ship test programs that were never meant to run where they lie, so their faults are no alarm.
-static void mention_programs_in_packages(const struct examination *examination, const struct job *job)
-{
-    FOR_EACH (const char, path, job->programs_in_packages) {
-        struct shim_object object;
-        if (shim_object_read(examination->arena, path, NULL, &object) || !is_program(&object) ||
-            !object.needed.count)
-            continue;
-        shim_push_new(
-            examination->arena, &examination->report->unknowns,
-            shim_format(examination->arena,
-                        "programs inside packages, such as %s, were not examined; name one to have that done",
-                        path));
-        return;
-    }
-}
-
 // A command is examined in parts, one for each environment that its processes had.
 static void add_examined(struct report *report, struct examined examined)
 {
@@ -125,7 +105,6 @@ static void add_examined(struct report *report, struct examined examined)
 
 void take_stock(const struct examination *examination)
 {
-    struct shim_arena *arena = examination->arena;
     struct report *report = examination->report;
     const struct input *input = examination->input;
     struct stock stock = {examination,
@@ -137,32 +116,4 @@ void take_stock(const struct examination *examination)
     add_examined(report, stock.examined);
     report->has_cuda = report->has_cuda || (input->kind == INPUT_MACHINE ? report->libraries.count > 0
                                                                          : names_the_driver(examination));
-    FOR_EACH (const char, unknown, examination->engine->workload->unknowns)
-        shim_push_new(arena, &report->unknowns, unknown);
-    FOR_EACH (const struct job, job, examination->engine->workload->jobs)
-        mention_programs_in_packages(examination, job);
-    if (stock.presumed)
-        shim_push_new(
-            arena, &report->unknowns,
-            shim_format(
-                arena,
-                "%s finds %s only if its host loads that first or adds it to the path, which was presumed%s",
-                stock.presumed->needer ? shown(arena, stock.presumed->needer->module.path) : "the code",
-                shown(arena, stock.presumed->file),
-                stock.presumed_count > 1
-                    ? shim_format(arena, "; so it was in %zu more cases", stock.presumed_count - 1)
-                    : ""));
-    if (input->kind == INPUT_BUILD_FOLDER && !input->has_code)
-        shim_push_new(arena, &report->unknowns, "nothing has been built yet, so no program was examined");
-    else if (input->kind == INPUT_COMMAND)
-        shim_push_new(arena, &report->unknowns,
-                      "only what this one start asked for was seen, and only NVIDIA's symbols were checked");
-    else if (input->kind != INPUT_MACHINE)
-        shim_push_new(arena, &report->unknowns,
-                      shim_format(arena,
-                                  "what the code opens by name as it runs is mostly unseen, and only "
-                                  "NVIDIA's symbols were checked%s",
-                                  HOST_SYSTEM->has_global_scope
-                                      ? "; `cudashim doctor --run -- COMMAND` watches a real start"
-                                      : ""));
 }

@@ -5,8 +5,15 @@
 
 #define RED "1;31"
 #define GREEN "1;32"
+#define YELLOW "1;33"
 #define PLAIN "0"
 #define DIM "2"
+
+// So that a healthy report has six lines at most.
+enum {
+    MOST_INPUTS = 2,
+    MOST_DRIVER_NOTES = 2
+};
 
 struct page {
     struct shim_arena *arena;
@@ -31,17 +38,23 @@ static void write_fix(struct page *page, const struct finding *finding, const ch
         write_row(page, row_at ? DIM : GREEN, row->label, row->text, !row_at);
 }
 
+static void write_finding(struct page *page, const char *colour, const char *label,
+                          const struct finding *finding)
+{
+    write_row(page, colour, label, finding->headline, false);
+    FOR_EACH (const struct evidence, evidence, finding->evidence)
+        write_row(page, DIM, evidence->label, evidence->text, false);
+    write_fix(page, finding, "fix", finding->fix);
+    write_fix(page, finding, "or", finding->alternative);
+    write_fix(page, finding, "or", finding->stopgap);
+}
+
 static void write_findings(struct page *page, const char *colour, const char *label,
                            const struct findings *findings)
 {
     FOR_EACH (const struct finding, finding, *findings) {
         shim_push(page->arena, &page->lines, "\n");
-        write_row(page, colour, label, finding->headline, false);
-        FOR_EACH (const struct evidence, evidence, finding->evidence)
-            write_row(page, DIM, evidence->label, evidence->text, false);
-        write_fix(page, finding, "fix", finding->fix);
-        write_fix(page, finding, "or", finding->alternative);
-        write_fix(page, finding, "or", finding->stopgap);
+        write_finding(page, colour, label, finding);
     }
 }
 
@@ -74,32 +87,94 @@ static const char *summary_of(struct shim_arena *arena, const struct examined *i
                         : shim_format(arena, "this %s", what);
 }
 
-const char *report_as_text(const struct report *report, bool in_colour)
+// The first in full. Of any other, only what it is and a fix that has not been given.
+static void write_problems(struct page *page, const struct report *report, bool is_verbose)
+{
+    struct shim_texts fixes = {0};
+    FOR_EACH (const struct finding, finding, report->problems) {
+        bool has_new_fix = shim_push_new(page->arena, &fixes, finding->fix);
+        if (finding_at && (is_verbose || finding_at == 1))
+            shim_push(page->arena, &page->lines, "\n");
+        if (!finding_at || is_verbose) {
+            write_finding(page, RED, "problem", finding);
+            continue;
+        }
+        write_row(page, RED, "also", finding->headline, false);
+        write_fix(page, finding, "fix", has_new_fix ? finding->fix : NULL);
+    }
+    shim_push(page->arena, &page->lines, "\n");
+}
+
+static void write_doubt(struct page *page, const char *label, const struct doubt *doubt)
+{
+    write_row(page, YELLOW, label, doubt->reason, false);
+    write_fix(page, &(struct finding){.system = doubt->system}, "next", doubt->next);
+}
+
+static void write_verdict(struct page *page, const struct report *report, bool is_verbose)
+{
+    switch (verdict_of(report)) {
+    case VERDICT_PROBLEMS:
+        write_problems(page, report, is_verbose);
+        break;
+    case VERDICT_NOT_VERIFIED:
+        write_doubt(page, "not verified", report->doubts.items[0]);
+        break;
+    case VERDICT_HEALTHY:
+        write_row(page, GREEN, "healthy", "The CUDA code finds all the libraries and symbols that it needs.",
+                  false);
+        break;
+    case VERDICT_NO_CUDA:
+        write_row(page, PLAIN, "no CUDA", "No CUDA code was found.", false);
+    }
+}
+
+static void write_details(struct page *page, const struct report *report)
 {
     struct shim_arena *arena = report->arena;
-    struct page page = {arena, .in_colour = in_colour};
-    FOR_EACH (const struct examined, input, report->examined)
-        write_row(&page, DIM, "checked", summary_of(arena, input), false);
     FOR_EACH (const struct report_library, library, report->libraries)
-        write_row(&page, DIM, "library",
+        write_row(page, DIM, "library",
                   shim_format(arena, "%-20s %s  (%s%s)", library->name, library->path, library->origin,
                               library->reachable ? "" : "; off the loader's path"),
                   false);
     FOR_EACH (const struct report_gpu_code, file, report->gpu_code)
         if (file->words)
-            write_row(&page, DIM, "kernels",
+            write_row(page, DIM, "kernels",
                       shim_format(arena, "%s  (%s): %s", file->path,
                                   shim_join(arena, &file->architectures, " "), file->words),
                       false);
     FOR_EACH (const char, note, report->notes)
-        write_row(&page, PLAIN, "note", note, false);
-    FOR_EACH (const char, unknown, report->unknowns)
-        write_row(&page, PLAIN, "unknown", unknown, false);
-    write_findings(&page, RED, "problem", &report->problems);
-    if (verdict_of(report) == VERDICT_HEALTHY)
-        write_row(&page, GREEN, "healthy", "no problems found in what was checked", false);
-    else if (verdict_of(report) == VERDICT_NO_CUDA)
-        write_row(&page, PLAIN, "no CUDA",
-                  "no CUDA code was found in what was checked, so there is nothing to vouch for", false);
-    return shim_join(arena, &page.lines, "");
+        write_row(page, PLAIN, "note", note, false);
+    FOR_EACH (const struct doubt, doubt, report->doubts)
+        if (doubt_at || report->problems.count)
+            write_doubt(page, "unknown", doubt);
+}
+
+static void write_summary(struct page *page, const struct report *report)
+{
+    struct shim_arena *arena = report->arena;
+    size_t shown_notes = 0;
+    for (; shown_notes < report->driver_notes.count && shown_notes < MOST_DRIVER_NOTES; shown_notes++)
+        write_row(page, PLAIN, "note", report->driver_notes.items[shown_notes], false);
+    struct shim_texts counts = {0};
+    add_count(arena, &counts, report->examined.count > MOST_INPUTS ? report->examined.count - MOST_INPUTS : 0,
+              "more input", "more inputs");
+    add_count(arena, &counts, report->doubts.count - (verdict_of(report) == VERDICT_NOT_VERIFIED),
+              "more thing that is not verified", "more things that are not verified");
+    add_count(arena, &counts, report->libraries.count, "library", "libraries");
+    add_count(arena, &counts, report->notes.count - shown_notes, "note", "notes");
+    if (counts.count)
+        write_row(page, DIM, "more",
+                  shim_format(arena, "--verbose lists %s", shim_join(arena, &counts, ", ")), false);
+}
+
+const char *report_as_text(const struct report *report, bool is_verbose, bool in_colour)
+{
+    struct page page = {report->arena, .in_colour = in_colour};
+    write_verdict(&page, report, is_verbose);
+    FOR_EACH (const struct examined, input, report->examined)
+        if (is_verbose || input_at < MOST_INPUTS)
+            write_row(&page, DIM, "checked", summary_of(page.arena, input), false);
+    (is_verbose ? write_details : write_summary)(&page, report);
+    return shim_join(page.arena, &page.lines, "");
 }

@@ -39,6 +39,12 @@ shim_function shim_answer_for(const char *name, bool has_library)
     return (shim_function)(has_library ? function_missing : no_library);
 }
 
+bool shim_needs_library(const char *name)
+{
+    const struct shim_own_answer *own = own_answer_for(name);
+    return !own || own->kind != SHIM_DOES_THE_JOB;
+}
+
 static void print_once(const char *line)
 {
     static void *has_printed;
@@ -78,9 +84,7 @@ void shim_keep_complaint(struct shim_machine *machine, const struct shim_request
 void shim_complain_for(const char *name)
 {
     const struct complaint *complaint = SHIM_LOAD(&kept_complaint);
-    const struct shim_own_answer *own = own_answer_for(name);
-    if (complaint && !(own && own->kind == SHIM_DOES_THE_JOB) &&
-        !(complaint->spares_probes && shim_match(shim_answers.probes, name)))
+    if (complaint && !(complaint->spares_probes && shim_match(shim_answers.probes, name)))
         print_once(complaint->line);
 }
 

@@ -9,7 +9,8 @@
 
 #include <stdlib.h>
 
-// For each group, a target for every function. Never freed: a racing thread may be reading it.
+// For each group, the library's functions, or NULL for one that it lacks. Never freed: a racing thread may be
+// reading it.
 static shim_function *bindings[SHIM_MOST_GROUPS];
 // In place of the targets, where there is no library. Each slot is then filled at its own first call, which
 // is when we learn whether the program needs the library.
@@ -59,16 +60,12 @@ static void publish(struct shim_arena *arena, void *library, uint32_t groups)
         return;
     }
     shim_os_look_up(library, shim_exports.names, shim_exports.count, targets);
-    const char *name = shim_exports.names;
-    for (size_t i = 0; i < shim_exports.count; i++, name += strlen(name) + 1) {
+    for (size_t i = 0; i < shim_exports.count; i++)
         if (targets[i])
             groups |= UINT32_C(1) << shim_exports.groups[i];
-        else
-            targets[i] = shim_answer_for(name, true);
-    }
     uint32_t won = claim(groups, targets);
     for (size_t i = 0; i < shim_exports.count; i++)
-        if (won >> shim_exports.groups[i] & 1)
+        if (targets[i] && won >> shim_exports.groups[i] & 1)
             SHIM_STORE(&shim_slots[i], targets[i]);
     if (!won)
         free(targets);
@@ -141,10 +138,15 @@ shim_function shim_first_call(size_t index, const void *caller)
     if (!SHIM_LOAD(&bindings[group]))
         bind(name, group, caller);
     shim_function *targets = SHIM_LOAD(&bindings[group]);
-    if (targets == absent)
-        shim_complain_for(name);
+    bool has_library = targets && targets != absent;
+    shim_function target = has_library ? targets[index] : NULL;
+    if (targets && !target && shim_needs_library(name)) {
+        shim_end_if_required(name);
+        if (!has_library)
+            shim_complain_for(name);
+    }
     shim_os_leave(state);
-    shim_function target = targets && targets != absent ? targets[index] : shim_answer_for(name, false);
+    target = target ? target : shim_answer_for(name, has_library);
     // The winner may never get to this slot: it does not exist in the child of a fork.
     if (targets)
         SHIM_STORE(&shim_slots[index], target);

@@ -1,6 +1,7 @@
 // From files that were tried out on paper to what will be written.
 #include "apply/bundle/planner.h"
 
+#include "finder/gpu.h"
 #include "inputs/text_file.h"
 #include "os/files.h"
 #include "os/paths.h"
@@ -98,6 +99,16 @@ static const char *lasting_original(const struct planner *planner, const char *g
     return !copies || is_inside(source, planner->bundle->root) ? source : NULL;
 }
 
+static void add_marker(struct planner *planner, const struct overlaid_file *stand_in)
+{
+    struct shim_arena *arena = planner->arena;
+    const char *path = shim_path(arena, shim_directory_of(arena, stand_in->path),
+                                 shim_required_marker(arena, shim_base_name(stand_in->source)));
+    plan_addition(planner, (struct addition){ENTRY_FILE, path,
+                                             .text = "Where a GPU works, a call that needs the real library "
+                                                     "ends the program, unless that is installed.\n"});
+}
+
 void accept_trial(struct planner *planner, const struct trial *trial, bool copies)
 {
     struct shim_arena *arena = planner->arena;
@@ -107,6 +118,8 @@ void accept_trial(struct planner *planner, const struct trial *trial, bool copie
         const char *original = lasting_original(planner, file->source, copies);
         if (original && is_inside(original, planner->bundle->root))
             original = relative_path(arena, shim_directory_of(arena, file->path), original);
+        if (shim_listed(&planner->required, file->source))
+            add_marker(planner, file);
         plan_addition(planner, original ? (struct addition){ENTRY_LINK, file->path, .source = original}
                                         : (struct addition){ENTRY_FILE, file->path,
                                                             shim_os_real_path(arena, file->source),

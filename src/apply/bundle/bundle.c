@@ -278,6 +278,7 @@ void plan_bundle(struct bundle *bundle, struct engine *engine, const struct inpu
                               input, installation, .copies = !input->python || !input->python->is_managed};
     planner.overlay = hide_earlier_bundle(&planner);
     engine->machine.only_folder = bundle->takes_stand_ins_only ? bundle->root : NULL;
+    engine->is_gpu_optional |= bundle->takes_stand_ins_only;
     struct loader_settings given = engine->settings;
     plan(&planner, forget_own_variables(engine) || planner.overlay ? NULL : known);
     engine->settings = given;

@@ -7,21 +7,18 @@
 #include "inputs/folder.h"
 #include "os/paths.h"
 
-// All the code of an environment shares its `lib`, and must not take a stand-in there for the library. But a
-// program that lies aside is started by a script, as GROMACS is, which a launcher would never reach.
-static bool would_mislead(const struct planner *planner, const struct tenant *tenant,
-                          const struct parcel *parcel)
+// On a run path, an empty stand-in also serves whoever starts the program to learn whether it works. So it
+// goes into a launcher, unless the tree has nothing else that could.
+static bool would_mislead(const struct planner *planner, const struct parcel *parcel)
 {
-    struct shim_name name;
-    const char *program = tenant->household->program;
-    bool lies_aside = program && !is_main_program(planner->arena, program, planner->bundle->root);
-    return !planner->copies && !planner->engine->workload->is_gpu_optional &&
-           parcel->found->object.is_stand_in && shim_name_parse(planner->arena, parcel->name, &name) &&
-           !is_fully_replaced(&name) && (comes_with_driver(&name) || !lies_aside);
+    return parcel->is_empty &&
+           (!planner->copies ||
+            has_several_programs(planner->arena, planner->bundle->root, planner->engine->workload));
 }
 
 // Returns false if some parcel has no place.
-static bool place_for(struct planner *planner, struct trial *trial, const struct tenant *tenant)
+static bool place_for(struct planner *planner, struct trial *trial, const struct tenant *tenant,
+                      bool has_launcher)
 {
     struct map unplaced = {0};
     while (tenant->parcels.count) {
@@ -32,7 +29,7 @@ static bool place_for(struct planner *planner, struct trial *trial, const struct
             break;
         const struct parcel *parcel = map_get(&tenant->parcels, name_key(planner->arena, stray->name));
         const char *path =
-            would_mislead(planner, tenant, parcel) ? NULL : free_place(planner, prediction, stray);
+            has_launcher && would_mislead(planner, parcel) ? NULL : free_place(planner, prediction, stray);
         if (path)
             try_file(planner, trial, path, parcel->source);
         else
@@ -63,8 +60,6 @@ static bool verify(struct planner *planner, const struct trial *trial, const str
             if (!is_as_planned &&
                 ((household == served && must_match) || find_harm(tenant->present, with).lookup))
                 return false;
-            if (!planner->copies && with != tenant->present && lure(tenant->present, with))
-                return false;
             shim_push(planner->arena, results, with);
         }
     }
@@ -89,7 +84,7 @@ void place_on_run_paths(struct planner *planner, struct household *household)
     if (!has_parcels(household))
         return;
     FOR_EACH (const struct tenant, tenant, household->tenants)
-        is_whole &= place_for(planner, &trial, tenant);
+        is_whole &= place_for(planner, &trial, tenant, has_other_way);
     if ((has_other_way && !is_whole) || !verify(planner, &trial, household, has_other_way, &results)) {
         household->needs_launcher = has_other_way;
         return;

@@ -49,6 +49,15 @@ static bool preload(struct outfit *outfit, const struct parcel *parcel)
     return true;
 }
 
+// A program that the launcher's own may start gets no empty stand-in, and fails as it did.
+static bool lacks_library(const struct household *household)
+{
+    FOR_EACH (const struct parcel, parcel, household->tenants.items[0]->parcel_list)
+        if (parcel->is_empty)
+            return true;
+    return false;
+}
+
 static void supply(struct outfit *outfit, const struct tenant *tenant)
 {
     struct planner *planner = outfit->planner;
@@ -181,7 +190,8 @@ static bool would_harm(struct outfit *outfit, const struct household *sibling)
         struct prediction *started =
             examine_trial(planner, tenant, behind_launcher(outfit, tenant), &outfit->trial, false);
         shim_push(planner->arena, &outfit->passed_on, started);
-        if (find_harm(sibling->needs_launcher ? tenant->planned : tenant->present, started).lookup)
+        bool is_supplied = sibling->needs_launcher && !lacks_library(sibling);
+        if (find_harm(is_supplied ? tenant->planned : tenant->present, started).lookup)
             return true;
     }
     return false;
@@ -194,7 +204,8 @@ static bool supply_siblings(struct outfit *outfit, const struct household *house
     struct households siblings = siblings_of(planner, household);
     FOR_EACH (const struct household, sibling, siblings)
         FOR_EACH (const struct tenant, tenant, sibling->tenants)
-            if (sibling->needs_launcher && !suits_as_it_is(outfit, sibling, tenant))
+            if (sibling->needs_launcher && !lacks_library(sibling) &&
+                !suits_as_it_is(outfit, sibling, tenant))
                 supply(outfit, tenant);
     bool is_harmless = true;
     FOR_EACH (const struct household, sibling, siblings) {

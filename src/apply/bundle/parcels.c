@@ -1,33 +1,10 @@
-// What a program must get from its own tree: every NVIDIA library that the plan gives it, and for the driver
-// a stand-in.
+// What a program must get from its own tree: every NVIDIA library that the plan gives it, and for a
+// driver that the loader misses a stand-in.
 #include "apply/bundle/planner.h"
 
 #include "engine/verify.h"
 #include "inputs/stamp.h"
 #include "os/paths.h"
-
-// A plug-in may have loaded it first.
-static bool is_needed_for_good(struct shim_arena *arena, const struct prediction *prediction,
-                               const struct loaded *library)
-{
-    struct loaded_objects needed = {0};
-    struct map met = {0};
-    FOR_EACH (const struct opening, opening, prediction->openings)
-        if (!opening->is_optional && opening->kind != OPENING_START)
-            shim_push_all(arena, &needed, &opening->roots);
-    FOR_EACH (const struct loaded, object, needed)
-        if (object && map_add(arena, &met, object->reading->identity, object))
-            shim_push_all(arena, &needed, &object->dependencies);
-    return map_get(&met, library->reading->identity) != NULL;
-}
-
-bool is_needless_stand_in(const struct planner *planner, const struct prediction *prediction,
-                          const struct opening *opening, const struct lookup *lookup)
-{
-    return lookup->link && lookup->link->to_stand_in && opening->is_optional &&
-           !planner->engine->workload->is_gpu_optional && !is_fully_replaced(&lookup->result->name) &&
-           !is_needed_for_good(planner->arena, prediction, lookup->result);
-}
 
 static bool is_searched_for(const struct lookup *lookup)
 {
@@ -68,6 +45,9 @@ static const char *source_for_driver(struct planner *planner, struct household *
         return NULL;
     if (!lookup->link && is_inside(shim_os_real_path(planner->arena, lookup->file), planner->bundle->root))
         return lookup->file;
+    // A stand-in has other names than this driver, which changes what dlsym answers.
+    if (!lookup->link && !planner->engine->is_gpu_optional)
+        return NULL;
     const char *stand_in = stand_in_for(planner->engine, name);
     if (!stand_in && !opening->is_optional)
         note_uncured(
@@ -87,7 +67,6 @@ static const char *source_for(struct planner *planner, const struct tenant *tena
 {
     struct shim_name name;
     if (!lookup->result || !is_searched_for(lookup) ||
-        is_needless_stand_in(planner, tenant->planned, opening, lookup) ||
         ((!planner->copies || tenant->household->job->python) && !lookup->link))
         return NULL;
     // A wrong copy that nothing can replace is not worth taking along, nor is what it needs.
@@ -100,6 +79,12 @@ static const char *source_for(struct planner *planner, const struct tenant *tena
                                     : lookup->file;
 }
 
+static bool leads_to_empty_stand_in(const struct planner *planner, const struct lookup *lookup)
+{
+    return lookup->link && lookup->link->to_stand_in && !is_fully_replaced(&lookup->result->name) &&
+           !planner->engine->is_gpu_optional;
+}
+
 void collect_parcels(struct planner *planner, struct tenant *tenant)
 {
     struct shim_arena *arena = planner->arena;
@@ -109,7 +94,10 @@ void collect_parcels(struct planner *planner, struct tenant *tenant)
             if (!source)
                 continue;
             struct parcel parcel = {lookup->name, source, lookup->result->reading,
-                                    lookup->link && lookup->link->for_symbols};
+                                    lookup->link && lookup->link->for_symbols,
+                                    leads_to_empty_stand_in(planner, lookup)};
+            if (lookup->link && lookup->link->is_required && !is_the_driver(&lookup->result->name))
+                shim_push_new(arena, &planner->required, source);
             const struct parcel *kept = KEEP(arena, struct parcel, &parcel);
             if (map_add(arena, &tenant->parcels, name_key(arena, lookup->name), kept))
                 shim_push(arena, &tenant->parcel_list, kept);

@@ -41,7 +41,8 @@ struct planner {
     bool copies; // an application takes its libraries along; an environment uses them where they are
     struct households households;
     const struct overlay *overlay;
-    struct map shortfalls; // in the whole tree
+    struct map shortfalls;      // in the whole tree
+    struct shim_texts required; // the stand-ins that get a marker beside each copy
 };
 
 // One library that a launch must get from the tree.
@@ -50,6 +51,7 @@ struct parcel {
     const char *source;
     const struct reading *found; // what the plan gives; for the driver, the real one behind `source`
     bool is_preloaded;           // nothing asks the loader for it
+    bool is_empty;               // a stand-in with nothing behind it, which is for this program alone
 };
 
 // Files that are tried out together, and added only if they verify.
@@ -87,9 +89,6 @@ const struct lookup *first_stray(const struct planner *planner, const struct ten
 // With `is_shipped`, as on another machine.
 struct prediction *examine_trial(const struct planner *planner, const struct tenant *tenant,
                                  const struct launch *launch, const struct trial *trial, bool is_shipped);
-// Whether a stand-in is there only because another needs it. A failed dlopen is an answer, and stays one.
-bool is_needless_stand_in(const struct planner *planner, const struct prediction *prediction,
-                          const struct opening *opening, const struct lookup *lookup);
 bool matches_plan(const struct tenant *tenant, struct prediction *prediction);
 
 // Takes our link directories, all preloads and the current directory out of the engine's settings. Returns

@@ -5,7 +5,6 @@
 #include "apply/bundle/ledger.h"
 #include "engine/driver.h"
 #include "engine/verify.h"
-#include "finder/following.h"
 #include "inputs/hook.h"
 #include "os/files.h"
 #include "os/paths.h"
@@ -62,7 +61,7 @@ static void add_itself(struct draft *draft, const struct loaded *object)
     const struct link *link = object->lookup->link;
     // Code may open a driver that is out of reach at any time, and takes a failure for an answer.
     bool is_hidden_driver = is_the_driver(&object->name) && link &&
-                            (!link->to_stand_in || draft->planner->engine->workload->is_gpu_optional);
+                            (!link->to_stand_in || draft->planner->engine->is_gpu_optional);
     const char *path = lasting_path(draft, object);
     if (path)
         add_load(draft, (struct hook_load){is_hidden_driver            ? LOADS_ALWAYS
@@ -153,13 +152,11 @@ static bool add_opening(struct draft *draft, const struct opening *opening)
     size_t count = draft->cure->loads.count;
     // The plan preloads for the whole process what the hook loads for one package.
     FOR_EACH (struct loaded, preloaded, draft->planned->openings.items[0]->roots)
-        if (preloaded->lookup->link && is_imported_from(opening, preloaded) &&
-            !is_needless_stand_in(draft->planner, draft->planned, opening, preloaded->lookup))
+        if (preloaded->lookup->link && is_imported_from(opening, preloaded))
             add_object(draft, preloaded);
     FOR_EACH (const struct lookup, lookup, opening->lookups)
-        if (lookup->link && lookup->result &&
-            !is_needless_stand_in(draft->planner, draft->planned, opening, lookup) &&
-            !is_under_driver(lookup) && !finds_by_itself(draft, opening, lookup))
+        if (lookup->link && lookup->result && !is_under_driver(lookup) &&
+            !finds_by_itself(draft, opening, lookup))
             add_object(draft, lookup->result);
     return draft->cure->loads.count > count;
 }
@@ -355,8 +352,8 @@ static void plan_alone_if_left_out(struct planner *planner, const struct househo
             continue;
         if (problem->fits)
             add_spare(planner->arena, overlay, fault->name.file, problem->fits->module.path);
-        is_left_out |=
-            problem->fits || (!fault->opening->is_optional && stand_in_for(planner->engine, &fault->name));
+        is_left_out |= problem->fits || (may_get_empty_stand_in(fault->prediction, fault->opening) &&
+                                         stand_in_for(planner->engine, &fault->name));
     }
     if (!is_left_out)
         return;
@@ -365,14 +362,17 @@ static void plan_alone_if_left_out(struct planner *planner, const struct househo
     tenant->planned = solve(planner->engine, &alone, overlay).after.items[0];
 }
 
-// The library that the household is about, if Python code may open it and cannot do without; or NULL.
+// The library that the household is about, if it lies in the environment's `lib`, where Python code may open
+// it, and still fails; or NULL.
 static const char *core_library_of(const struct planner *planner, const struct household *household)
 {
+    struct shim_arena *arena = planner->arena;
     const struct tenant *tenant = household->tenants.items[0];
     const struct opened_files *files = &tenant->launch->files;
     return household->is_served && !household->program && files->count == 1 &&
                    first_serious_fault(tenant->present) &&
-                   shim_is_core_library(planner->arena, files->items[0]->path, planner->bundle->root)
+                   shim_equal(shim_directory_of(arena, shim_os_real_path(arena, files->items[0]->path)),
+                              shim_os_real_path(arena, shim_path(arena, planner->bundle->root, "lib")))
                ? files->items[0]->path
                : NULL;
 }

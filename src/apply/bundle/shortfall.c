@@ -1,4 +1,4 @@
-// A bundle puts the driver's stand-in ahead of a driver that works, so it must have all that the code
+// The driver's stand-in in a bundle comes ahead of any driver that works, so it must have all that the code
 // imports.
 #include "apply/bundle/planner.h"
 

@@ -24,6 +24,12 @@ static const char *sentence_for(struct shim_arena *arena, const struct fault *fa
                            fault->gets->module.path, file,
                            fault->gap ? shim_format(arena, "it lacks %s", fault->gap->symbols.items[0])
                                       : fault->gets->reason);
+    if (stand_in_for(fault->prediction->engine, &fault->name))
+        return shim_format(
+            arena,
+            "%s, which %s needs, is not installed; `cudashim doctor` says how to install it, and "
+            "--gpu-optional lets the code load without",
+            file, needer);
     if (comes_with_driver(&fault->name))
         return shim_format(arena,
                            "%s is part of the driver and has no stand-in, so the program starts only where a "
@@ -37,7 +43,6 @@ static const char *sentence_for(struct shim_arena *arena, const struct fault *fa
 struct account {
     struct bundle *bundle;
     struct shim_texts stood_in;
-    struct shim_texts plug_ins; // that get no stand-ins
 };
 
 // Returns false if the fault has nothing to do with leaving NVIDIA's files out.
@@ -50,10 +55,8 @@ static bool enter_for_vendor(struct account *account, const struct fault *fault)
         return false;
     const char *needer = fault->needer ? shim_base_name(fault->needer->module.path) : "the program";
     bool has_stand_in = stand_in_for(engine, &fault->name) != NULL;
-    if (fault->opening->is_optional && !(has_stand_in && engine->workload->is_gpu_optional)) {
-        shim_push_new(bundle->arena, &account->plug_ins, needer);
+    if (fault->opening->is_optional && !has_stand_in)
         return true;
-    }
     if (!has_stand_in)
         shim_push_new(bundle->arena, &bundle->uncured,
                       shim_format(bundle->arena,
@@ -79,13 +82,13 @@ static void close_account(const struct account *account)
     struct bundle *bundle = account->bundle;
     bool several = account->stood_in.count > 1;
     if (account->stood_in.count && !bundle->takes_stand_ins_only)
-        shim_push_new(bundle->arena, &bundle->uncured,
-                      shim_format(bundle->arena,
-                                  "no usable %s is on this machine, so %s only stood in for, and calls to %s "
-                                  "fail; `cudashim doctor` says what to install, and --stand-ins-only "
-                                  "accepts this",
-                                  shim_join(bundle->arena, &account->stood_in, " or "),
-                                  several ? "they are" : "it is", several ? "them" : "it"));
+        shim_push_new(
+            bundle->arena, &bundle->uncured,
+            shim_format(bundle->arena,
+                        "%s %s not installed. The program starts, but cannot use %s; `cudashim doctor` "
+                        "says what to install, and --stand-ins-only accepts this",
+                        shim_join(bundle->arena, &account->stood_in, " and "), several ? "are" : "is",
+                        several ? "them" : "it"));
 }
 
 static void check_majors(struct bundle *bundle, const struct prediction *prediction)
@@ -149,13 +152,6 @@ void account_for_faults(struct planner *planner)
         if (household->is_served)
             enter_household(&account, planner, household);
     close_account(&account);
-    if (account.plug_ins.count)
-        shim_push(
-            planner->arena, &planner->bundle->warnings,
-            shim_format(planner->arena,
-                        "what a host can do without gets no stand-ins, and loads only where the loader finds "
-                        "NVIDIA's libraries: %s; --gpu-optional changes that",
-                        shim_join(planner->arena, &account.plug_ins, ", ")));
 }
 
 void warn_of_scripts(struct planner *planner)

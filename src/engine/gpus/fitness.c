@@ -74,20 +74,33 @@ static bool suits(const struct gpu_target *target, unsigned architecture)
            !is_tegra(architecture);
 }
 
+static unsigned level_to_unpack(const struct gpu_target *target)
+{
+    return target->is_zstd ? level_of(12, 4) : 0;
+}
+
+unsigned level_for(const struct gpu_target *target)
+{
+    unsigned to_compile = target->ptx_version ? level_of_ptx(target->ptx_version) : 0;
+    return to_compile > level_to_unpack(target) ? to_compile : level_to_unpack(target);
+}
+
+// The driver takes machine code if any suits, and else the newest PTX.
 static struct fitness fitness_of_part(const struct gpu_part *part, unsigned architecture, unsigned level)
 {
-    const struct gpu_target *ptx = NULL;
-    FOR_EACH (const struct gpu_target, target, part->targets) {
-        if (suits(target, architecture) && !target->ptx_version)
-            return (struct fitness){.fate = FATE_RUNS};
-        if (suits(target, architecture) && (!ptx || target->architecture > ptx->architecture))
-            ptx = target;
-    }
-    unsigned needed = ptx ? level_of_ptx(ptx->ptx_version) : 0;
-    enum fate fate = ptx && (!level || needed <= level) ? FATE_COMPILED_FIRST
-                     : part->has_unknown                ? FATE_UNKNOWN
-                     : ptx                              ? FATE_PTX_TOO_NEW
-                                                        : FATE_NO_IMAGE;
+    const struct gpu_target *taken = NULL;
+    FOR_EACH (const struct gpu_target, target, part->targets)
+        if (suits(target, architecture) && (!taken || (!target->ptx_version == !taken->ptx_version
+                                                           ? target->architecture > taken->architecture
+                                                           : !target->ptx_version)))
+            taken = target;
+    unsigned needed = taken ? level_for(taken) : 0;
+    if (taken && (!level || needed <= level))
+        return (struct fitness){taken->ptx_version ? FATE_COMPILED_FIRST : FATE_RUNS, .level = needed};
+    enum fate fate = part->has_unknown                  ? FATE_UNKNOWN
+                     : !taken                           ? FATE_NO_IMAGE
+                     : needed == level_to_unpack(taken) ? FATE_NOT_UNPACKED
+                                                        : FATE_PTX_TOO_NEW;
     return (struct fitness){fate, .level = needed};
 }
 
@@ -122,7 +135,7 @@ static struct fitness fitness_of_kernels(const struct gpu_file *file, unsigned a
         struct fitness fitness = fitness_of_part(part, architecture, level);
         counts[fitness.fate] += part->count;
         needed = fitness.level > needed ? fitness.level : needed;
-        if (fitness.fate == FATE_PTX_TOO_NEW ||
+        if (fitness.fate == FATE_NOT_UNPACKED || fitness.fate == FATE_PTX_TOO_NEW ||
             (fitness.fate == FATE_NO_IMAGE && is_for_several_generations(part)))
             left_out += part->count;
         if (!is_for_particular_gpus(part))

@@ -22,6 +22,7 @@ enum fate {
     FATE_RUNS,
     FATE_COMPILED_FIRST,
     FATE_UNKNOWN,
+    FATE_NOT_UNPACKED,
     FATE_PTX_TOO_NEW,
     FATE_NO_IMAGE,
     FATE_RUNTIME_TOO_NEW
@@ -33,6 +34,8 @@ struct fitness {
     bool is_in_doubt; // it runs, but much of it is for other GPUs alone
 };
 
+// The level that a driver must have, to unpack and to compile that build.
+unsigned level_for(const struct gpu_target *target);
 // `architecture` is 0 to ask about the driver alone, and `level` is 0 for a driver that is new enough.
 struct fitness fitness_of(struct shim_arena *arena, const struct gpu_file *file, unsigned architecture,
                           unsigned level);

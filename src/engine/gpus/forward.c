@@ -76,7 +76,7 @@ static bool may_need_more(const struct need_for_driver *need)
             return true;
         FOR_EACH (const struct gpu_part, part, file->kernels.parts)
             FOR_EACH (const struct gpu_target, target, part->targets)
-                if (target->ptx_version && level_of_ptx(target->ptx_version) > need->level)
+                if (level_for(target) > need->level)
                     return true;
     }
     return need->cuda_major > major_of(need->level);

@@ -15,17 +15,23 @@ void check_build_folder(struct examination *examination)
         return;
     report->system = system_of_build(&build);
     report->has_cuda |= build.cache.uses_cuda;
+    const char *configure = commented(arena, "configure and build it, then ask again");
     if (build.first_left_out)
-        add_note(report,
-                 shim_format(arena, "not every link was checked: %s is unreadable, or past doctor's limits",
-                             build.first_left_out));
+        add_doubt(report,
+                  shim_format(arena, "not every link was checked: %s is unreadable, or past doctor's limits",
+                              build.first_left_out),
+                  commented(arena, "build it, then name the programs that it makes"));
     if (!build.has_rules)
-        shim_push(arena, &report->unknowns,
-                  "what the build links: CMake has written no rules here, as when it stops with an error");
+        add_doubt(report,
+                  "what the build links is not known: CMake has written no rules here, as when it stops with "
+                  "an error",
+                  configure);
     if (build.asked_compiler && !knows_compiler(&build.cache) && !cuda_of_toolset(&build.cache))
-        shim_push(arena, &report->unknowns,
-                  "which nvcc Visual Studio runs: it ignores CMAKE_CUDA_COMPILER, and CMake has recorded "
-                  "none here");
+        add_doubt(report,
+                  "which nvcc Visual Studio runs is not known: it ignores CMAKE_CUDA_COMPILER, and CMake has "
+                  "recorded "
+                  "none here",
+                  configure);
     // In a 32-bit build, every failed search follows from that one cause.
     if (!is_32_bit(&build))
         check_libraries_to_link(examination, &build);

@@ -164,6 +164,13 @@ void report_failure_of_kernels(const struct examination *examination, const stru
             shim_format(arena, "the driver supports CUDA up to %s, and the program needs CUDA %u", supported,
                         major_of(level));
         prescribe_driver(examination, add_for(examination, failure, KIND_DRIVER_TOO_OLD, headline), level);
+    } else if (failure->fitness.fate == FATE_NOT_UNPACKED) {
+        struct finding *finding = add_for(
+            examination, failure, KIND_PACKED_TOO_NEW,
+            shim_format(arena, "the kernels of %s are packed with zstd, which takes driver %u or later", file,
+                        driver_for_level(level)));
+        prescribe_driver(examination, finding, level);
+        finding->stopgap = commented(arena, "rebuild it with nvcc's --compress-mode=none");
     } else if (failure->fitness.fate == FATE_PTX_TOO_NEW) {
         struct finding *finding = add_for(
             examination, failure, KIND_PTX_TOO_NEW,

@@ -122,10 +122,10 @@ static const char *words_for(struct shim_arena *arena, const struct target_machi
 static void list_file(const struct trial *trial, const struct gpu_file *file, struct outcome outcome,
                       const char *words)
 {
-    static const char *const verdicts[] = {
-        [FATE_HAS_NO_KERNELS] = "runs",   [FATE_RUNS] = "runs",          [FATE_COMPILED_FIRST] = "jit",
-        [FATE_UNKNOWN] = "unknown",       [FATE_PTX_TOO_NEW] = "cannot", [FATE_NO_IMAGE] = "cannot",
-        [FATE_RUNTIME_TOO_NEW] = "cannot"};
+    static const char *const verdicts[] = {[FATE_HAS_NO_KERNELS] = "runs", [FATE_RUNS] = "runs",
+                                           [FATE_COMPILED_FIRST] = "jit",  [FATE_UNKNOWN] = "unknown",
+                                           [FATE_NOT_UNPACKED] = "cannot", [FATE_PTX_TOO_NEW] = "cannot",
+                                           [FATE_NO_IMAGE] = "cannot",     [FATE_RUNTIME_TOO_NEW] = "cannot"};
     struct shim_arena *arena = trial->examination->arena;
     struct report *report = trial->examination->report;
     struct gpu_targets targets = targets_of(arena, &file->kernels);
@@ -157,15 +157,13 @@ static void try_file(struct trial *trial, const struct gpu_file *file)
         shim_push(arena, &failure_like(trial, outcome, file->object->lookup->file)->files, file);
     else if (file->object->name.library && outcome.fitness.fate == FATE_RUNS)
         words = NULL;
-    if (outcome.fitness.fate == FATE_UNKNOWN)
-        shim_push_new(arena, &report->unknowns,
-                      shim_format(arena, "the GPU code of %s could not be read", path));
     if (outcome.fitness.is_in_doubt)
-        shim_push_new(
-            arena, &report->unknowns,
-            shim_format(arena,
-                        "only some kernels of %s run on sm_%u; the rest were taken to be for other GPUs",
-                        path, outcome.architecture));
+        add_doubt(
+            report,
+            shim_format(arena, "only some kernels of %s run on sm_%u, and no file tells which are launched",
+                        path, outcome.architecture),
+            commented(arena, shim_format(arena, "build all of it with -gencode arch=compute_%u,code=sm_%u",
+                                         outcome.architecture, outcome.architecture)));
     list_file(trial, file, outcome, words);
     report->has_cuda = true;
 }
@@ -254,7 +252,5 @@ void check_gpu_code(const struct examination *examination)
     check_driver_itself(examination, trial.files.count || examination->engine->workload->installed.count);
     if (trial.files.count && (!gpus->count || !gpus->items[0]->architecture) &&
         examination->input->kind != INPUT_MACHINE)
-        shim_push_new(
-            arena, &report->unknowns,
-            "with no GPU to hold them against, the kernels were not checked; name one, as in --gpu sm_90");
+        add_driver_note(report, "Kernels were not checked: there is no GPU here. Try `--gpu sm_90`.");
 }

@@ -1,0 +1,69 @@
+#include "follower/missed.h"
+
+#include "base/text.h"
+#include "finder/search.h"
+#include "follower/follower.h"
+
+#include <limits.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+// A child leaves the name as the target of a link, which takes one call and no descriptor.
+static const char *const directories[] = {"/dev/shm", "/tmp"};
+
+static char own_miss[NAME_MAX + 1];
+
+struct link_path {
+    char text[sizeof "/dev/shm/cudashim-missed-" + sizeof follower()->command];
+};
+
+static struct link_path link_in(size_t directory)
+{
+    struct link_path path;
+    stpcpy(stpcpy(stpcpy(path.text, directories[directory]), "/cudashim-missed-"), follower()->command);
+    return path;
+}
+
+void note_missed(const char *library)
+{
+    static atomic_bool is_writing;
+    if (is_commands_own_process()) {
+        if (strlen(library) < sizeof own_miss && !atomic_exchange(&is_writing, true)) {
+            stpcpy(own_miss, library);
+            is_writing = false;
+        }
+        return;
+    }
+    for (size_t i = 0; *follower()->command && i < COUNT(directories); i++) {
+        unlink(link_in(i).text);
+        if (symlink(library, link_in(i).text) == 0)
+            return;
+    }
+}
+
+static const char *line_about(struct shim_arena *arena, const char *library)
+{
+    struct shim_name name;
+    bool has_stand_in = !follower()->is_gpu_optional && shim_name_parse(arena, library, &name) &&
+                        shim_stand_in_file(arena, SHIM_HOST_PLATFORM, &name);
+    return shim_format(
+        arena,
+        "cudashim: %s was needed, and no usable copy is installed. Install it (`cudashim doctor` "
+        "says how)%s.\n",
+        library, has_stand_in ? ", or go on without it under `cudashim run --gpu-optional`" : "");
+}
+
+void report_missed(int status)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
+    char childs_miss[sizeof own_miss] = "";
+    for (size_t i = 0; i < COUNT(directories); i++)
+        if (readlink(link_in(i).text, childs_miss, sizeof childs_miss - 1) > 0)
+            unlink(link_in(i).text);
+    const char *library = *own_miss ? own_miss : childs_miss;
+    _Alignas(16) char memory[2048];
+    struct shim_arena arena = {.free = memory, .room = sizeof memory, .fixed = true};
+    if (status && *library && !library[strspn(library, plain)] && !shim_switch(&arena, "CUDASHIM_QUIET"))
+        shim_os_report(line_about(&arena, library));
+    *own_miss = 0;
+}

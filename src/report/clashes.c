@@ -1,0 +1,70 @@
+// A process gets one copy of a library. So where two packages each bring their own, the one that is imported
+// second gets the other's. No file tells whether both are imported, so that is a doubt.
+#include "report/advice.h"
+
+#include "base/text.h"
+#include "engine/family.h"
+#include "finder/edition.h"
+
+struct copy {
+    const struct prediction *prediction;
+    const struct loaded *library;
+};
+SHIM_LIST(copies, const struct copy);
+
+static bool shim_is_same_build(const struct shim_object *a, const struct shim_object *b)
+{
+    return a->build_id && b->build_id ? a->build_id == b->build_id : a->file.size == b->file.size;
+}
+
+// What would go wrong for the first if it got the other's copy, or NULL.
+static const char *trouble_with(struct engine *engine, const struct copy *own, const struct copy *other)
+{
+    const struct loaded *library = own->library;
+    struct shim_request request = request_in(own->prediction, NULL, &library->name);
+    FOR_EACH (const char, symbol, request.symbols)
+        if (shim_listed_in_order(exports_of(engine, library->reading), symbol) &&
+            !shim_listed_in_order(exports_of(engine, other->library->reading), symbol))
+            return shim_format(engine->arena, "lacks %s", symbol);
+    // The rest of its family may then come from either.
+    return family_of(engine, &library->name, library->lookup->file)->members.count &&
+                   !shim_is_same_build(&library->module.object, &other->library->module.object)
+               ? "is of another release"
+               : NULL;
+}
+
+static void compare(const struct examination *examination, const struct job *job, const struct copy *own,
+                    const struct copy *other)
+{
+    struct shim_arena *arena = examination->arena;
+    const char *first = other->library->opening->package;
+    const char *second = own->library->opening->package;
+    const char *trouble = own->library->reading == other->library->reading || shim_equal(first, second)
+                              ? NULL
+                              : trouble_with(examination->engine, own, other);
+    if (trouble)
+        add_doubt(examination->report,
+                  shim_format(
+                      arena,
+                      "%s and %s bring different copies of %s. If %s is imported first, %s gets one that %s",
+                      first, second, own->library->name.file, first, second, trouble),
+                  watch_command_for(examination, job));
+}
+
+void check_clashes(const struct examination *examination)
+{
+    FOR_EACH (const struct solution, solution, examination->solutions) {
+        struct copies copies = {0};
+        FOR_EACH (const struct prediction, prediction, solution->before)
+            FOR_EACH (const struct opening, opening, prediction->openings)
+                FOR_EACH (const struct loaded, object, opening->objects)
+                    if (opening->package && opening->loads && object->name.library && !object->is_drivers)
+                        shim_push(
+                            examination->arena, &copies,
+                            KEEP(examination->arena, struct copy, &((struct copy){prediction, object})));
+        FOR_EACH (const struct copy, own, copies)
+            FOR_EACH (const struct copy, other, copies)
+                if (shim_equal(own->library->name.file, other->library->name.file))
+                    compare(examination, examination->engine->workload->jobs.items[solution_at], own, other);
+    }
+}

@@ -1,0 +1,140 @@
+// What was left out or presumed. Each is examined here as far as it can be, or else leaves a doubt.
+#include "report/advice.h"
+
+#include "engine/driver.h"
+#include "inputs/tree.h"
+#include "os/paths.h"
+
+static void check_presumptions(const struct examination *examination, const struct job *job,
+                               struct prediction *prediction)
+{
+    struct shim_arena *arena = examination->arena;
+    FOR_EACH (const struct opening, opening, prediction->openings) {
+        FOR_EACH (const struct lookup, lookup, opening->lookups) {
+            if (!lookup->is_presumed || !is_cuda_code(prediction, opening))
+                continue;
+            add_doubt(examination->report,
+                      shim_format(arena,
+                                  "%s finds %s only if its host loads that first or adds it to the path",
+                                  lookup->needer ? shown(arena, lookup->needer->module.path) : "the code",
+                                  shown(arena, lookup->file)),
+                      watch_command_for(examination, job));
+            break;
+        }
+    }
+}
+
+static const struct prediction *examine_alone(struct engine *engine, struct launch launch)
+{
+    return examine(engine, KEEP(engine->arena, struct launch, &launch), (struct conditions){0});
+}
+
+// Packages ship test programs that were never meant to run where they lie, so their faults are no problem.
+static void check_programs_in_packages(const struct examination *examination, const struct job *job)
+{
+    struct shim_arena *arena = examination->arena;
+    FOR_EACH (const char, path, job->programs_in_packages) {
+        const struct reading *reading = read_object(examination->engine, path);
+        if (reading->defect || !is_program(&reading->object))
+            continue;
+        const struct prediction *prediction =
+            examine_alone(examination->engine, (struct launch){.program = path});
+        FOR_EACH (const struct fault, fault, prediction->faults) {
+            if (fault->is_excusable || !fault->name.library || is_part_of_absent_driver(fault))
+                continue;
+            add_doubt(examination->report,
+                      shim_format(arena, "%s, a program that a package may start, does not get a usable %s",
+                                  shown(arena, path), fault->name.file),
+                      shim_format(arena, "cudashim doctor %s", pasted(arena, path)));
+            return;
+        }
+    }
+}
+
+// The package loads these libraries itself, or counts on another that does. So any usable copy that is
+// installed with it will serve.
+static bool is_at_hand(const struct solution *solution, const struct fault *fault)
+{
+    struct engine *engine = fault->prediction->engine;
+    struct shim_request request = request_in(fault->prediction, fault->needer, &fault->name);
+    const struct shim_candidate *real = find_real(engine, &request).chosen;
+    if (!real || real->verdict != SHIM_FIT)
+        return false;
+    FOR_EACH (const char, site, fault->prediction->launch->sites)
+        if (is_inside(tidy_path(engine->arena, real->module.path), site))
+            return true;
+    FOR_EACH (const struct prediction, prediction, solution->before)
+        if (loaded_as(prediction, fault->name.file))
+            return true;
+    return false;
+}
+
+static struct faults lacked_by(const struct examination *examination, const struct solution *solution,
+                               const struct optional_module *module)
+{
+    const struct launch *bare = solution->before.items[0]->launch;
+    struct launch launch = {bare->program, module->package, .sites = bare->sites};
+    add_opened_file(examination->arena, &launch,
+                    (struct opened_file){module->path, .package = module->package});
+    const struct prediction *prediction = examine_alone(examination->engine, launch);
+    struct faults lacked = {0};
+    FOR_EACH (struct fault, fault, prediction->faults)
+        if (!fault->is_excusable && fault->name.library && !comes_with_driver(&fault->name) &&
+            (fault->gets || !is_at_hand(solution, fault)))
+            shim_push(examination->arena, &lacked, fault);
+    return lacked;
+}
+
+static const char *sentence_on(struct shim_arena *arena, const struct optional_module *module,
+                               const struct faults *lacked)
+{
+    struct shim_texts names = {0};
+    FOR_EACH (const struct fault, fault, *lacked)
+        shim_push_new(arena, &names, fault->name.file);
+    return shim_format(arena, "%s loads %s on demand, and that gets no usable %s", module->package,
+                       shim_base_name(module->path), shim_join(arena, &names, " or "));
+}
+
+// An extra whose library was never installed is as its user chose. Of alternatives, one must load.
+static void check_optional_modules(const struct examination *examination, const struct job *job,
+                                   const struct solution *solution)
+{
+    struct map served = {0};
+    for (int reports = 0; reports < 2; reports++) {
+        // The last of several is the one for the newest CUDA.
+        for (size_t i = job->optional_modules.count; i > 0; i--) {
+            const struct optional_module *module = job->optional_modules.items[i - 1];
+            if (module->is_alternative ? map_get(&served, module->package) != NULL : !reports)
+                continue;
+            struct faults lacked = lacked_by(examination, solution, module);
+            examination->report->has_cuda = true;
+            if (module->is_alternative && (reports || !lacked.count))
+                map_add(examination->arena, &served, module->package, module);
+            if (!reports || !lacked.count)
+                continue;
+            const char *sentence = sentence_on(examination->arena, module, &lacked);
+            if (module->is_alternative || lacked.items[0]->gets)
+                add_doubt(examination->report, sentence, watch_command_for(examination, job));
+            else
+                add_note(examination->report, sentence);
+        }
+    }
+}
+
+void check_coverage(const struct examination *examination)
+{
+    const struct workload *workload = examination->engine->workload;
+    FOR_EACH (const struct solution, solution, examination->solutions) {
+        const struct job *job = workload->jobs.items[solution_at];
+        check_optional_modules(examination, job, solution);
+        check_programs_in_packages(examination, job);
+        FOR_EACH (struct prediction, prediction, solution->before)
+            check_presumptions(examination, job, prediction);
+    }
+    FOR_EACH (const char, unknown, workload->unknowns)
+        add_doubt(examination->report, unknown, watch_command_for(examination, NULL));
+    FOR_EACH (const char, note, workload->notes)
+        add_note(examination->report, note);
+    if (examination->input->kind == INPUT_BUILD_FOLDER && !examination->input->has_code)
+        add_note(examination->report, "nothing has been built yet, so no program was examined");
+}

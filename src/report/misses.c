@@ -1,0 +1,106 @@
+// Libraries of NVIDIA's that code does without, or may never ask for. Nothing is shown to fail, but the code
+// may then leave the GPU unused, so each is a doubt.
+#include "report/advice.h"
+
+#include "base/text.h"
+#include "report/install/install.h"
+
+struct misses {
+    struct faults faults; // one for each name
+    struct shim_texts names;
+    const struct job *job;             // of the first
+    const struct shim_candidate *fits; // likewise; may be NULL
+};
+
+static bool is_guess(const struct fault *fault)
+{
+    return fault->opening->kind == OPENING_GUESS && !fault->opening->is_observed;
+}
+
+// Code that names several versions of a library tries them in turn.
+static bool has_another_version(const struct solution *solution, const struct problem *problem)
+{
+    const struct fault *fault = problem->fault;
+    FOR_EACH (const struct opening, opening, fault->prediction->openings)
+        FOR_EACH (const struct loaded, object, opening->objects)
+            if (shim_equal(object->name.stem, fault->name.stem))
+                return true;
+    FOR_EACH (const struct problem, other, solution->problems)
+        if (!problem->fits && other->fits && shim_equal(other->fault->name.stem, fault->name.stem))
+            return true;
+    return false;
+}
+
+// Programs name many add-ons that few users install. Those that have a stand-in are what GPU work rests on.
+static bool is_worth_a_guess(const struct examination *examination, const struct fault *fault)
+{
+    return examination->input->kind != INPUT_MACHINE &&
+           (comes_with_driver(&fault->name) || stand_in_for(examination->engine, &fault->name));
+}
+
+static bool may_cost_the_gpu(const struct examination *examination, const struct solution *solution,
+                             const struct problem *problem)
+{
+    const struct fault *fault = problem->fault;
+    if (!fault->name.library || fault->need == NEED_SYMBOL || fault->is_knock_on || is_serious(problem) ||
+        fault->opening->is_speculative || fault->lookup->depends_on_order || is_the_driver(&fault->name) ||
+        is_fully_replaced(&fault->name))
+        return false;
+    if (is_guess(fault) &&
+        (has_another_version(solution, problem) ||
+         !shim_suits_modules(examination->arena, &fault->prediction->home.modules, &fault->name)))
+        return false;
+    // With no GPU, there is none to lose.
+    bool has_gpu = examination->target.gpus.count && !examination->target.has_named_gpus;
+    return problem->fits || (has_gpu && (!is_guess(fault) || is_worth_a_guess(examination, fault)));
+}
+
+static void report_misses(const struct examination *examination, const struct misses *misses)
+{
+    struct shim_arena *arena = examination->arena;
+    if (!misses->faults.count)
+        return;
+    const struct fault *fault = misses->faults.items[0];
+    const char *who = package_behind(arena, fault->opening, fault->needer);
+    who = who ? who : fault->needer ? shim_base_name(fault->needer->home->path) : "a program";
+    const char *asks =
+        shim_format(arena, "%s %s %s", who, fault->opening->is_observed ? "asked for" : "may ask for",
+                    shim_join(arena, &misses->names, ", "));
+    const char *verb = misses->names.count > 1 ? "are" : "is";
+    if (misses->fits)
+        add_doubt(examination->report,
+                  shim_format(arena, "%s, which %s in %s, where it does not look", asks, verb,
+                              shown(arena, shim_directory_of(arena, misses->fits->module.path))),
+                  watch_command_for(examination, misses->job));
+    else
+        add_doubt(examination->report, shim_format(arena, "%s, which %s not installed", asks, verb),
+                  install_commands(examination, &misses->faults).items[0]);
+}
+
+void check_misses(const struct examination *examination)
+{
+    enum {
+        MISPLACED,
+        ABSENT,
+        ABSENT_FROM_DRIVER,
+        KIND_COUNT
+    };
+    struct misses all[KIND_COUNT] = {0};
+    FOR_EACH (const struct solution, solution, examination->solutions) {
+        FOR_EACH (const struct problem, problem, solution->problems) {
+            if (!may_cost_the_gpu(examination, solution, problem))
+                continue;
+            const struct fault *fault = problem->fault;
+            struct misses *misses = &all[problem->fits                     ? MISPLACED
+                                         : comes_with_driver(&fault->name) ? ABSENT_FROM_DRIVER
+                                                                           : ABSENT];
+            if (!misses->faults.count)
+                *misses = (struct misses){.job = examination->engine->workload->jobs.items[solution_at],
+                                          problem->fits};
+            if (shim_push_new(examination->arena, &misses->names, fault->name.file))
+                shim_push(examination->arena, &misses->faults, (struct fault *)fault);
+        }
+    }
+    for (size_t i = 0; i < KIND_COUNT; i++)
+        report_misses(examination, &all[i]);
+}

@@ -1,0 +1,114 @@
+"""pip's PyTorch, JAX and CuPy in each state of the field test. What they then do is the judge of the verdict."""
+
+import json
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+from gpu_host import TIME_LIMIT_S
+from harness import mocks, prefix
+from harness.base_system import HOST
+from workloads import Workload, product, soname
+
+SITE = Path(sysconfig.get_path("platlib"))
+FRAMEWORKS = [Workload(f"{name}_product.py", product, "", modules=(name,)) for name in ("torch", "jax", "cupy")]
+
+
+def move_libraries(machine, directory=None, but="\0"):
+    """Empties the wheels' directories. With no directory, their libraries stay, but for the one."""
+    for source in SITE.glob("nvidia/*/lib"):
+        place = machine.work / "kept" / source.parent.name
+        place.mkdir(parents=True)
+        machine.show_as(place, source)
+        for file in source.glob("lib*.so*"):
+            if not file.name.startswith(but):
+                machine.symlink(f"{directory or place}/{file.name}", f"{HOST}{file}")
+
+
+def wheels(machine, gpu):
+    machine.hide(gpu.toolkit_libraries.resolve())
+    machine.register(machine.driver_directory)
+
+
+def healthy(machine, gpu):
+    machine.register(machine.driver_directory, gpu.toolkit_libraries)
+
+
+def module(machine, gpu):
+    wheels(machine, gpu)
+    move_libraries(machine, "/apps/CUDA/lib64")
+    machine.env["EBROOTCUDA"] = "/apps/CUDA"
+
+
+def put_older_first(machine):
+    """There is only one CUDA here, so the older one is an nvJitLink that lacks its names."""
+    mocks.install(machine, "/opt/older/lib64", mocks.mock(soname("nvJitLink"), functions=("nvJitLinkVersion",)))
+    machine.env["LD_LIBRARY_PATH"] = "/opt/older/lib64"
+
+
+def older(machine, gpu):
+    wheels(machine, gpu)
+    put_older_first(machine)
+
+
+def behind(machine, gpu):
+    module(machine, gpu)
+    put_older_first(machine)
+
+
+def majors(machine, gpu):
+    wheels(machine, gpu)
+    move_libraries(machine, f"/usr/local/cuda-{gpu.cuda_major}.99/lib64")
+    for name in ("cudart", "cublas"):
+        mocks.install(machine, "/opt/other/lib64", mocks.mock(f"lib{name}.so.{gpu.cuda_major - 1}"))
+    machine.register("/opt/other/lib64")
+
+
+def stubs(machine, gpu):
+    wheels(machine, gpu)
+    machine.put("/opt/stubs/libcuda.so", gpu.toolkit_libraries / "stubs/libcuda.so")
+    machine.symlink("/opt/stubs/libcuda.so.1", "libcuda.so")
+    machine.env["LD_LIBRARY_PATH"] = "/opt/stubs"
+
+
+def driver(machine, gpu):
+    machine.hide(gpu.toolkit_libraries.resolve())
+
+
+def member(machine, gpu):
+    wheels(machine, gpu)
+    move_libraries(machine, but="libcublasLt")
+
+
+def deleted(machine, gpu):
+    wheels(machine, gpu)
+    move_libraries(machine, but="lib")
+
+
+def doctor(machine, *arguments):
+    result = machine.run(prefix() / "bin/cudashim", "doctor", "--json", *arguments, time_limit_s=TIME_LIMIT_S)
+    report = json.loads(result.stdout)
+    return report["verdict"], json.dumps([report["problems"], report["unknown"]], indent=1)
+
+
+@pytest.mark.parametrize(
+    "state", [healthy, module, wheels, older, behind, majors, stubs, driver, member, deleted]
+)
+def test_the_verdict_is_what_the_frameworks_do(container, gpu, state):
+    # JAX takes its compiler from there.
+    if gpu.toolkit != Path("/usr/local/cuda"):
+        container.symlink("/usr/local/cuda", gpu.toolkit)
+    state(container, gpu)
+    done, said, evidence = {}, {}, {}
+    for workload in FRAMEWORKS:
+        result = container.run(*workload.command(), time_limit_s=TIME_LIMIT_S)
+        if result.status == 0:
+            workload.check(result)
+        done[str(workload)] = "problems" if result.status else "healthy"
+        said[str(workload)], why = doctor(container, "--run", "--", *workload.command())
+        evidence[str(workload)] = f"{result.stderr[-600:]}\n{why}"
+    done["files"] = "problems" if "problems" in done.values() else "healthy"
+    said["files"], evidence["files"] = doctor(container, sys.prefix)
+    print(state.__name__, done)
+    assert said == done, "\n".join(f"{key}: {evidence[key]}" for key in said if said[key] != done[key])
