@@ -9,7 +9,7 @@ import subprocess
 import zipfile
 
 import pytest
-from harness import package, program
+from harness import mocks, package, program
 from harness.doctor import only_problem, paste
 from harness.fixtures import library, rpath
 
@@ -64,18 +64,29 @@ def conda_client(machine):
     return name
 
 
-def publish_wheel(machine):
-    info = "nvidia_nvjitlink_cu12-12.4.127.dist-info"
+def publish(machine, name, version, files, requires=()):
+    stem = f"{name.replace('-', '_')}-{version}"
+    info = f"{stem}.dist-info"
+    lines = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
     files = {
-        f"nvidia/nvjitlink/lib/{JITLINK}": real_library().read_bytes(),
-        f"{info}/METADATA": "Metadata-Version: 2.1\nName: nvidia-nvjitlink-cu12\nVersion: 12.4.127\n",
+        **{path: file.read_bytes() for path, file in files.items()},
+        f"{info}/METADATA": "\n".join([*lines, *(f"Requires-Dist: {other}" for other in requires), ""]),
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
     }
-    files[f"{info}/RECORD"] = "".join(f"{name},,\n" for name in [*files, f"{info}/RECORD"])
-    path = machine.outside(machine.work / "index/nvidia_nvjitlink_cu12-12.4.127-py3-none-any.whl")
-    with zipfile.ZipFile(path, "w") as wheel:
-        for name, content in files.items():
-            wheel.writestr(name, content)
+    files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
+    with zipfile.ZipFile(machine.outside(machine.work / f"index/{stem}-py3-none-any.whl"), "w") as wheel:
+        for path, content in files.items():
+            wheel.writestr(path, content)
+
+
+def publish_wheel(machine):
+    publish(machine, "nvidia-nvjitlink-cu12", "12.4.127", {f"nvidia/nvjitlink/lib/{JITLINK}": real_library()})
+
+
+def contents(root):
+    """Of the libraries and the installers' records."""
+    files = (*root.rglob("lib*.so*"), *root.rglob("RECORD"), *root.glob("conda-meta/*.json"))
+    return {file: (file.lstat().st_ino, file.lstat().st_size) for file in files}
 
 
 def delete_library(root):
@@ -102,10 +113,7 @@ def test_pixi_installs_it_and_brings_it_back(machine):
     app = add_app(machine, root)
     follow_advice(machine, app, [app], tools)
     delete_library(root)
-    # pixi makes the whole environment anew, so the program must lie outside it.
-    fix = only_problem(machine, app)["fix"]
-    outside(machine, fix, tools)
-    machine.run(add_app(machine, root)).ok()
+    follow_advice(machine, app, [app], tools)
 
 
 @pytest.mark.parametrize("maker", ["python -m venv", "uv venv --no-config"])
@@ -120,6 +128,64 @@ def test_a_wheel_is_installed_and_brought_back(machine, maker):
     follow_advice(machine, root, start, tools)
     delete_library(root)
     follow_advice(machine, root, start, tools)
+
+
+def publish_cudnn(machine, major):
+    file = mocks.mock(f"libcudnn.so.{major}", functions=("work",))
+    files = {f"nvidia/cudnn/lib/{file.name}": file}
+    publish(machine, "nvidia-cudnn-cu12", f"{major}.1", files, ["nvidia-cublas-cu12"])
+    return file
+
+
+def publish_cublas(machine, version):
+    file = mocks.mock("libcublas.so.12", functions=("work",))
+    publish(machine, "nvidia-cublas-cu12", version, {f"nvidia/cublas/lib/{file.name}": file})
+
+
+@pytest.mark.parametrize("installed", ["nvidia-cudnn-cu12", "nvidia-cublas-cu12"])
+@pytest.mark.parametrize("maker", ["pip", "uv", "target"])
+def test_the_installed_wheels_stay(machine, maker, installed):
+    tools, root = machine.share(package("installers")) / "bin", machine.work / "venv"
+    wanted, _ = (publish_cudnn(machine, major) for major in (8, 9))
+    publish_cublas(machine, "12.1")
+    line = {
+        "pip": f"python -m venv {root} && {root}/bin/pip install",
+        "uv": f"uv venv --no-config {root} && uv pip install --python {root}",
+        "target": f"pip install --target {root}",
+    }[maker]
+    outside(machine, f"{line} {installed}", tools)
+    publish_cublas(machine, "12.9")
+    site = next(root.glob("lib/python3*/site-packages"), root)
+    module = library("mock.c", "native.so", wanted, rpath("$ORIGIN/../nvidia/cudnn/lib"))
+    path = machine.put(site / "package/native.so", module)
+    python = tools / "python" if maker == "target" else root / "bin/python"
+    start = [python, "-c", f"import ctypes; ctypes.CDLL({path!r})"]
+    machine.run(*start).fails_with(wanted.name)
+    before = contents(root)
+    outside(machine, only_problem(machine, root)["fix"], tools)
+    assert before.items() <= contents(root).items()
+    machine.cudashim("run", *start).ok()
+
+
+@pytest.mark.parametrize("installed", ["libnvjitlink=13.0.88", "cuda-cudart=12.4.127"])
+@pytest.mark.parametrize("is_pixi", [False, True], ids=["conda", "pixi"])
+def test_the_installed_conda_packages_stay(machine, request, is_pixi, installed):
+    tools, project = package("installers") / "bin", machine.work / "project"
+    root = project / ".pixi/envs/default" if is_pixi else project
+    if is_pixi:
+        outside(machine, f"pixi init {project} && pixi add --manifest-path {project} {installed}", tools)
+    else:
+        outside(
+            machine, f"{request.getfixturevalue('conda_client')} create -p {root} -c conda-forge {installed}"
+        )
+    app = add_app(machine, root)
+    machine.run(app).fails_with(JITLINK)
+    before = contents(root)
+    fix = only_problem(machine, app)["fix"]
+    assert fix.startswith("pixi ") == is_pixi
+    outside(machine, fix, tools)
+    assert before.items() <= contents(root).items()
+    machine.cudashim("run", app).ok()
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")

@@ -123,7 +123,11 @@ def test_the_range_excludes_the_copy_that_is_too_old(machine):
     machine.put(environment.site / "nvidia_cufft_cu12-11.2.1.3.dist-info/RECORD", "")
     newer = mocks.mock("libcufft.so.11", functions=("cufftNewer",))
     add_package(machine, environment.site, "cufftNewer", newer, runpath("$ORIGIN/../nvidia/cufft/lib"))
-    assert only_problem(machine, environment.root)["fix"].endswith("'nvidia-cufft-cu12>=11.2.2,<12'")
+    assert (
+        only_problem(machine, environment.root)["fix"]
+        .partition("  #")[0]
+        .endswith("'nvidia-cufft-cu12>=11.2.2,<12'")
+    )
 
 
 @pytest.mark.parametrize(
@@ -133,12 +137,111 @@ def test_the_range_excludes_the_copy_that_is_too_old(machine):
 def test_conda_with_the_client_that_is_here(machine, is_installed, ending):
     environment = conda(machine)
     add_program(machine, "mamba")
-    listed = "libcufft.so.11" if is_installed else "libcufft.so.12"
-    machine.put(environment.root / "conda-meta/libcufft-11.2.1.3-h1_2.json", f'{{"files": ["lib/{listed}"]}}')
+    if is_installed:
+        record = environment.root / "conda-meta/libcufft-11.2.1.3-h1_2.json"
+        machine.put(record, '{"files": ["lib/libcufft.so.11"]}')
     assert (
         fix_in(machine, environment, "libcufft.so.11")
         == f"mamba install -p {environment.root} -c conda-forge {ending}"
     )
+
+
+def private_directory(machine, fix):
+    (directory,) = (word for word in fix.split() if word.startswith(f"{machine.home}/.local/share/cudashim/"))
+    assert "then use cudashim run" in fix
+    return directory
+
+
+@pytest.mark.parametrize(
+    ("installed", "soname", "is_in_the_way"),
+    [
+        ("nvidia_cudnn_cu12-9.1.0.70", "libcudnn.so.8", True),
+        ("nvidia_cublas_cu12-12.4.5.8", "libcublas.so.11", True),
+        # cuDNN's wheel brings that of cuBLAS.
+        ("nvidia_cublas_cu11-11.11.3.6", "libcudnn.so.9", True),
+        ("tensorrt_cu12_libs-10.3.0", "libnvinfer.so.8", True),
+        ("nvidia_cublas_cu12-12.4.5.8", "libcudnn.so.9", False),
+        ("nvidia_cusparselt_cu12-0.6.2", "libcusparse.so.12", False),
+    ],
+)
+def test_no_wheel_is_displaced(machine, installed, soname, is_in_the_way):
+    environment = venv(machine)
+    machine.put(environment.site / f"{installed}.dist-info/RECORD", "")
+    fix = fix_in(machine, environment, soname)
+    assert fix.startswith(f"{environment.python} -m pip install ")
+    assert ("--target" in fix, "--upgrade" in fix) == (is_in_the_way, is_in_the_way)
+    if is_in_the_way:
+        install(machine, f"{private_directory(machine, fix)}/nvidia/any/lib", needed(soname))
+        assert only_problem(machine, environment.root)["fix"].startswith("cudashim run")
+        machine.cudashim("run", environment.python, "-c", "import package.native").ok()
+
+
+def test_a_repair_does_not_overwrite_the_wheel_of_another_cuda(machine):
+    environment = venv(machine)
+    for cuda, soname in ((11, "libcudnn.so.8"), (12, "libcudnn.so.9")):
+        record = environment.site / f"nvidia_cudnn_cu{cuda}-{soname[-1]}.1.dist-info/RECORD"
+        machine.put(record, f"nvidia/cudnn/lib/{soname},,\n")
+    fix = fix_in(machine, environment, "libcudnn.so.8")
+    assert private_directory(machine, fix) and "keeps your nvidia-cudnn-cu12 9.1" in fix
+
+
+def test_two_versions_never_share_a_private_directory(machine):
+    fixes = [fixes_for(machine, f"libcudnn.so.{major}")[1] for major in (8, 9)]
+    assert len({private_directory(machine, fix) for fix in fixes}) == 2
+
+
+@pytest.mark.parametrize(
+    ("installed", "soname", "kept"),
+    [
+        ("cudnn-9.1.0.70-h1_0", "libcudnn.so.8", "cudnn 9.1.0.70"),
+        ("libcudnn-9.10.2.21-h1_0", "libcudnn.so.8", "libcudnn 9.10.2.21"),
+        ("cuda-version-13.0-h1_3", "libcufft.so.11", "CUDA 13.0"),
+        ("cudatoolkit-11.8.0-h1_13", "libcublas.so.12", "CUDA 11.8"),
+        ("cuda-version-12.4-h1_3", "libnvrtc-builtins.so.12.1", "CUDA 12.4"),
+    ],
+)
+def test_no_conda_package_is_displaced(machine, installed, soname, kept):
+    environment = conda(machine)
+    machine.put(environment.root / f"conda-meta/{installed}.json", "{}")
+    add_package(machine, environment.site, "work", needed(soname), runpath("/nowhere"))
+    fix = only_problem(machine, environment.root)["fix"]
+    assert fix.startswith(f"conda create -p {private_directory(machine, fix)} ") and f"your {kept};" in fix
+
+
+def test_conda_stays_at_its_minor_release(machine):
+    environment = conda(machine)
+    machine.put(environment.root / "conda-meta/cuda-version-12.4-h1_3.json", "{}")
+    assert fix_in(machine, environment, "libcufft.so.11").endswith("'libcufft>=11,<12' cuda-version=12.4")
+
+
+def test_the_systems_copy_for_another_cuda_stays(machine):
+    runtimes = {major: needed(f"libcudart.so.{major}") for major in (12, 13)}
+    for_13 = mocks.mock("libnccl.so.2", runtimes[13], functions=("work",))
+    for file in (*runtimes.values(), for_13):
+        install(machine, "/usr/lib/x86_64-linux-gnu", file)
+    report = examine(machine, App(needs=(runtimes[12], for_13)).install(machine))
+    (problem,) = (problem for problem in report["problems"] if problem["library"] == for_13.name)
+    assert private_directory(machine, problem["fix"]) and "apt-get" not in problem["detail"]
+
+
+@pytest.mark.parametrize(("soname", "moves"), [("libcublas.so.13", True), ("libcublas.so.11", False)])
+def test_the_default_toolkit_stays(machine, soname, moves):
+    machine.put("/usr/local/cuda-12.4/version.json", "")
+    machine.symlink("/usr/local/cuda", "cuda-12.4")
+    assert any("apt-get" in fix for fix in fixes_for(machine, soname)) != moves
+
+
+def test_arch_keeps_its_cuda(machine):
+    add_program(machine, "pacman")
+    machine.put("/var/lib/pacman/local/cuda-12.9.1-1/desc", "")
+    assert private_directory(machine, fixes_for(machine, "libcudart.so.13")[0])
+
+
+@as_another_user
+def test_a_loaded_module_stays(machine):
+    machine.put("/apps/modules/CUDA/12.4.0.lua", "")
+    env = {"MODULEPATH": "/apps/modules", "LOADEDMODULES": "GCC/13:CUDA/11.8.0"}
+    assert private_directory(machine, fixes_for(machine, "libcublas.so.12", user=NOBODY, env=env)[0])
 
 
 def test_pixi_changes_its_own_environments(machine):

@@ -62,24 +62,85 @@ static struct shim_texts owners_in(const struct order *order, const char *prefix
     return specs;
 }
 
-// pixi keeps its environments in PROJECT/.pixi/envs/NAME, and only its manifest may change them.
-static const char *with_pixi(struct shim_arena *arena, const char *prefix, bool is_installed,
-                             const char *packages)
+// The version of the installed package that has this name, or "".
+static const char *version_in(struct shim_arena *arena, const char *prefix, const char *name)
 {
-    const char *envs = shim_directory_of(arena, prefix);
-    if (!shim_ends_with(envs, "/.pixi/envs"))
-        return NULL;
-    const char *project = pasted(arena, shim_directory_of(arena, shim_directory_of(arena, envs)));
-    if (is_installed)
-        return shim_format(arena, "pixi reinstall --manifest-path %s -e %s", project,
-                           pasted(arena, shim_base_name(prefix)));
-    return packages ? shim_format(arena, "pixi add --manifest-path %s %s", project, packages) : NULL;
+    struct shim_texts records = shim_os_list(arena, shim_path(arena, prefix, "conda-meta"),
+                                             shim_format(arena, "%s-[0-9]*.json", name));
+    const char *version = records.count ? records.items[0] + strlen(name) + 1 : "";
+    return shim_copy_part(arena, version, strcspn(version, "-"));
 }
 
-static const char *packages_with_release(const struct order *order)
+// The release that the environment's packages are tied to, as MAJOR.MINOR; or "".
+static const char *cuda_in(struct shim_arena *arena, const char *prefix)
 {
-    const char *words = package_words(order, SHIM_CONDA_PACKAGE);
-    return words ? shim_format(order->arena, "%s cuda-version=%u", words, order->cuda_major) : NULL;
+    const char *version = version_in(arena, prefix, "cuda-version");
+    struct shim_texts numbers =
+        shim_split(arena, *version ? version : version_in(arena, prefix, "cudatoolkit"), ".");
+    return numbers.count < 2 ? "" : shim_format(arena, "%s.%s", numbers.items[0], numbers.items[1]);
+}
+
+// What the order could displace, as "NAME VERSION"; or NULL. An environment holds one version of a package,
+// and one release of CUDA, whose change would take every CUDA package along.
+static const char *package_in_the_way(const struct order *order, const char *prefix)
+{
+    struct shim_arena *arena = order->arena;
+    const struct shim_texts *names = package_names(order, SHIM_CONDA_PACKAGE);
+    FOR_EACH (const char, name, *names) {
+        // A package such as cudnn may only stand for libcudnn.
+        const char *library = shim_format(arena, "lib%.*s", (int)strcspn(name, "="), name);
+        const char *held = *version_in(arena, prefix, library) ? library : library + strlen("lib");
+        if (*version_in(arena, prefix, held))
+            return shim_format(arena, "%s %s", held, version_in(arena, prefix, held));
+    }
+    const char *cuda = cuda_in(arena, prefix);
+    const char *wanted = needs_its_minor(order)
+                             ? shim_format(arena, "%u.%u", order->cuda_major, order->cuda_minor)
+                             : shim_format(arena, "%u", order->cuda_major);
+    // Missing symbols ask for a release that may be later than the environment's.
+    bool suits = shim_is_version_prefix(wanted, cuda) && !order->faults->items[0]->gap;
+    return *cuda && !suits ? shim_format(arena, "CUDA %s", cuda) : NULL;
+}
+
+// pixi keeps its environments in PROJECT/.pixi/envs/NAME, and only its manifest may change them.
+static const char *pixi_project_of(struct shim_arena *arena, const char *prefix)
+{
+    const char *envs = shim_directory_of(arena, prefix);
+    return shim_ends_with(envs, "/.pixi/envs")
+               ? pasted(arena, shim_directory_of(arena, shim_directory_of(arena, envs)))
+               : NULL;
+}
+
+// An environment was made by some client, even if we see none. pixi can fetch one.
+static const char *client_for(struct shim_arena *arena, const char *prefix)
+{
+    const char *client = client_here(arena);
+    return client ? client : pixi_project_of(arena, prefix) ? "pixi exec micromamba" : clients[0].name;
+}
+
+// Given no package, pixi would make the whole environment anew, without the files that others put there.
+static const char *repair(struct shim_arena *arena, const char *prefix, const struct shim_texts *owners)
+{
+    const char *project = pixi_project_of(arena, prefix);
+    struct shim_texts words = {0};
+    FOR_EACH (const char, owner, *owners)
+        shim_push(arena, &words,
+                  pasted(arena, project ? shim_copy_part(arena, owner, strcspn(owner, "=")) : owner));
+    const char *packages = shim_join(arena, &words, " ");
+    return project ? shim_format(arena, "pixi reinstall --manifest-path %s -e %s %s", project,
+                                 pasted(arena, shim_base_name(prefix)), packages)
+                   : shim_format(arena, "%s install -p %s -c conda-forge --force-reinstall %s",
+                                 client_for(arena, prefix), pasted(arena, prefix), packages);
+}
+
+static const char *into_new_prefix(const struct order *order, const char *client, const char *kept)
+{
+    const char *directory = private_directory(order, SHIM_CONDA_PACKAGE);
+    return client && directory
+               ? shim_format(order->arena, "%s create -p %s -c conda-forge %s cuda-version=%u  %s", client,
+                             directory, package_words(order, SHIM_CONDA_PACKAGE), order->cuda_major,
+                             private_comment(order->arena, kept))
+               : NULL;
 }
 
 const char *into_conda_environment(const struct order *order)
@@ -89,28 +150,27 @@ const char *into_conda_environment(const struct order *order)
     if (!prefix)
         return NULL;
     struct shim_texts owners = owners_in(order, prefix);
-    const char *packages = packages_with_release(order);
-    const char *pixi = with_pixi(arena, prefix, owners.count > 0, packages);
-    if (pixi || (!owners.count && !packages))
-        return pixi;
-    FOR_EACH (const char, owner, owners)
-        owners.items[owner_at] = pasted(arena, owner);
-    const char *client = client_here(arena);
-    return shim_format(arena, "%s install -p %s -c conda-forge %s%s", client ? client : clients[0].name,
-                       pasted(arena, prefix), owners.count ? "--force-reinstall " : "",
-                       owners.count ? shim_join(arena, &owners, " ") : packages);
+    if (owners.count)
+        return repair(arena, prefix, &owners);
+    const char *packages = package_words(order, SHIM_CONDA_PACKAGE);
+    if (!packages)
+        return NULL;
+    const char *kept = package_in_the_way(order, prefix);
+    if (kept)
+        return into_new_prefix(order, client_for(arena, prefix), kept);
+    // Given only the major, the solver may move the environment to its last minor.
+    const char *cuda = cuda_in(arena, prefix);
+    cuda = *cuda ? cuda : shim_format(arena, "%u", order->cuda_major);
+    const char *project = pixi_project_of(arena, prefix);
+    return project
+               ? shim_format(arena, "pixi add --manifest-path %s %s cuda-version=%s", project, packages, cuda)
+               : shim_format(arena, "%s install -p %s -c conda-forge %s cuda-version=%s",
+                             client_for(arena, prefix), pasted(arena, prefix), packages, cuda);
 }
 
 const char *into_private_conda(const struct order *order)
 {
-    struct shim_arena *arena = order->arena;
-    const struct shim_texts *names = package_names(order, SHIM_CONDA_PACKAGE);
-    const char *client = client_here(arena);
-    const char *directory = names ? private_directory(order, "conda", names->items[0]) : NULL;
-    if (!client || !directory || shim_is_dll(order->faults->items[0]->name.file))
-        return NULL;
-    return shim_format(arena, "%s create -p %s -c conda-forge %s  # no root; then use cudashim run", client,
-                       directory, packages_with_release(order));
+    return into_new_prefix(order, client_here(order->arena), NULL);
 }
 
 const char *forward_driver_command(struct shim_arena *arena, unsigned level)

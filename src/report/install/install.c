@@ -66,19 +66,37 @@ const char *package_words(const struct order *order, enum shim_packager packager
     return shim_join(arena, &words, " ");
 }
 
+bool needs_its_minor(const struct order *order)
+{
+    return order->cuda_minor != shim_release_numbered(order->cuda_major)->last_minor ||
+           order->cuda_major < 11;
+}
+
 bool is_lost(const struct fault *fault)
 {
     return !fault->gets || is_hollow(fault) || fault->gets->verdict == SHIM_DEFECTIVE;
 }
 
-const char *private_directory(const struct order *order, const char *kind, const char *package)
+// An installer empties the directory that it is given, so the name tells any two orders apart. The finder
+// sorts by the version at its end.
+const char *private_directory(const struct order *order, enum shim_packager packager)
 {
-    const char *home = shim_os_variable(order->arena, "HOME");
-    return home && shim_os_is_absolute(home)
-               ? pasted(order->arena, shim_format(order->arena, "%s/" SHIM_PRIVATE_INSTALLS "/%s-%.*s-%u.%u",
-                                                  home, kind, (int)strcspn(package, "="), package,
-                                                  order->cuda_major, order->cuda_minor))
-               : NULL;
+    struct shim_arena *arena = order->arena;
+    const char *home = shim_os_variable(arena, "HOME");
+    const struct shim_texts *names = package_names(order, packager);
+    if (!names || !home || !shim_os_is_absolute(home) || shim_is_dll(order->faults->items[0]->name.file))
+        return NULL;
+    const char *first = names->items[0];
+    return pasted(arena, shim_format(arena, "%s/" SHIM_PRIVATE_INSTALLS "/%s-%.*s-%08x-%u.%u", home,
+                                     packager == SHIM_WHEEL ? "wheels" : "conda", (int)strcspn(first, "="),
+                                     first, (unsigned)shim_gnu_hash(package_words(order, packager)),
+                                     order->cuda_major, order->cuda_minor));
+}
+
+const char *private_comment(struct shim_arena *arena, const char *kept)
+{
+    return commented(arena, shim_format(arena, "%s%s; then use cudashim run",
+                                        kept ? "keeps your " : "no root", kept ? kept : ""));
 }
 
 static void offer(struct shim_arena *arena, struct shim_texts *commands, const char *command)

@@ -27,11 +27,10 @@ static const char *module_for(const struct order *order, const struct shim_name 
 {
     struct shim_arena *arena = order->arena;
     bool is_toolkits = shim_is_in_toolkit(name);
-    bool needs_minor =
-        order->cuda_minor != shim_release_numbered(order->cuda_major)->last_minor || order->cuda_major < 11;
-    const char *wanted = !is_toolkits  ? name->version
-                         : needs_minor ? shim_format(arena, "%u.%u", order->cuda_major, order->cuda_minor)
-                                       : shim_format(arena, "%u", order->cuda_major);
+    const char *wanted = !is_toolkits ? name->version
+                         : needs_its_minor(order)
+                             ? shim_format(arena, "%u.%u", order->cuda_major, order->cuda_minor)
+                             : shim_format(arena, "%u", order->cuda_major);
     const char *head = name->library->released_with ? name->library->released_with : name->stem;
     struct shim_texts directories = shim_split(arena, shim_os_variable(arena, "MODULEPATH"), ":");
     FOR_EACH (const char, directory, directories) {
@@ -42,12 +41,23 @@ static const char *module_for(const struct order *order, const struct shim_name 
     return NULL;
 }
 
+// Loading a module unloads its other version.
+static bool has_other_version_loaded(struct shim_arena *arena, const char *module)
+{
+    struct shim_texts loaded = shim_split(arena, shim_os_variable(arena, "LOADEDMODULES"), ":");
+    const char *start = shim_copy_part(arena, module, strcspn(module, "/") + 1);
+    FOR_EACH (const char, other, loaded)
+        if (shim_starts_with(other, start) && !shim_equal(other, module))
+            return true;
+    return false;
+}
+
 const char *from_modules(const struct order *order)
 {
     struct shim_texts words = {0};
     FOR_EACH (const struct fault, fault, *order->faults) {
         const char *module = module_for(order, &fault->name);
-        if (!module)
+        if (!module || has_other_version_loaded(order->arena, module))
             return NULL;
         shim_push_new(order->arena, &words, pasted(order->arena, module));
     }

@@ -52,6 +52,37 @@ static bool dpkg_has(struct shim_arena *arena, const struct shim_texts *packages
     return false;
 }
 
+// NVIDIA's packages lead /usr/local/cuda to the newest release of which any part is installed.
+static bool would_move_toolkit(const struct order *order)
+{
+    struct shim_arena *arena = order->arena;
+    const char *current = shim_last_version(arena, shim_os_real_path(arena, "/usr/local/cuda"));
+    return *current && shim_compare_versions(
+                           current, shim_format(arena, "%u.%u", order->cuda_major, order->cuda_minor)) < 0;
+}
+
+// Arch has one version of each package. Elsewhere each toolkit has a directory of its own, but the builds of
+// any other library for all CUDAs are one file.
+static bool would_displace(const struct order *order, const struct manager *manager,
+                           const struct fault *fault)
+{
+    struct shim_arena *arena = order->arena;
+    if (manager->packager == SHIM_PACMAN_PACKAGE) {
+        const char *package = shim_package_for(arena, &fault->name, manager->packager, order->cuda_major);
+        return shim_os_list(arena, "/var/lib/pacman/local", shim_format(arena, "%s-[0-9]*", package)).count >
+               0;
+    }
+    if (shim_is_in_toolkit(&fault->name))
+        return would_move_toolkit(order);
+    struct shim_texts directories = shim_expand(arena, "", "usr/lib/*-linux-gnu", "");
+    shim_push(arena, &directories, "/usr/lib64");
+    struct shim_object object;
+    FOR_EACH (const char, directory, directories)
+        if (!shim_object_read(arena, shim_path(arena, directory, fault->name.file), NULL, &object))
+            return true;
+    return false;
+}
+
 const char *into_system(const struct order *order)
 {
     struct shim_arena *arena = order->arena;
@@ -65,6 +96,9 @@ const char *into_system(const struct order *order)
     const struct shim_texts *names = package_names(order, manager->packager);
     if (!names)
         return NULL;
+    FOR_EACH (const struct fault, fault, *order->faults)
+        if (would_displace(order, manager, fault))
+            return NULL;
     const char *words =
         shim_format(arena, "%s%s", is_lost(first) && dpkg_has(arena, names) ? "--reinstall " : "",
                     package_words(order, manager->packager));

@@ -1,4 +1,6 @@
 // The installers, for this folder's own files. Each gives a command, or NULL if it has no way.
+// None displaces what is installed, since other code may use that: it then installs into a private directory,
+// or has no way.
 #ifndef REPORT_INSTALL_WAYS_H
 #define REPORT_INSTALL_WAYS_H
 
@@ -19,10 +21,14 @@ struct order {
 const struct shim_texts *package_names(const struct order *order, enum shim_packager packager);
 // The same as words of a command, each with its range of versions.
 const char *package_words(const struct order *order, enum shim_packager packager);
+// Whether no other minor release of that CUDA has the files.
+bool needs_its_minor(const struct order *order);
 // Whether the fault is that a file has gone or is damaged, so that its package would bring it back.
 bool is_lost(const struct fault *fault);
-// A directory of the user's that the finder searches, whose name starts with the `kind`; NULL with no home.
-const char *private_directory(const struct order *order, const char *kind, const char *package);
+// A directory of the user's that the finder searches, for these packages alone; NULL with no home.
+const char *private_directory(const struct order *order, enum shim_packager packager);
+// Ends a command that installs there. `kept` is what it would otherwise have displaced, or NULL.
+const char *private_comment(struct shim_arena *arena, const char *kept);
 
 // Into the environment that the input is of.
 const char *into_conda_environment(const struct order *order);

@@ -9,12 +9,19 @@
 
 #define RECORD_ENDING ".dist-info"
 
+// The directories in which NVIDIA's wheels are recorded.
+static struct shim_texts records_in(struct shim_arena *arena, const char *site)
+{
+    struct shim_texts records = shim_os_list(
+        arena, site, "nvidia_*-*" RECORD_ENDING "|cu*_cu1*-*" RECORD_ENDING "|tensorrt*-*" RECORD_ENDING);
+    shim_put_in_order(&records);
+    return records;
+}
+
 // The installed wheel that lists the file, as NAME-VERSION; or NULL.
 static const char *owner_in(struct shim_arena *arena, const char *site, const char *file)
 {
-    struct shim_texts wheels = shim_os_list(
-        arena, site, "nvidia_*-*" RECORD_ENDING "|cu*_cu1*-*" RECORD_ENDING "|tensorrt*-*" RECORD_ENDING);
-    shim_put_in_order(&wheels);
+    struct shim_texts wheels = records_in(arena, site);
     FOR_EACH (const char, wheel, wheels)
         if (shim_file_mentions(arena, shim_format(arena, "%s/%s/RECORD", site, wheel),
                                shim_format(arena, "/%s,", file), LARGEST_TEXT_FILE))
@@ -65,6 +72,82 @@ static bool is_systems(struct shim_arena *arena, const struct python *python)
     return false;
 }
 
+// A wheel's name taken apart: nvidia-cudnn-cu12 is nvidia_cudnn, for CUDA 12.
+struct wheel {
+    const char *project;
+    unsigned cuda_major; // 0 if the name has none
+};
+
+static struct wheel wheel_named(struct shim_arena *arena, const char *name)
+{
+    name = shim_replace(arena, name, "-", "_");
+    const char *suffix = strstr(name, "_cu1");
+    unsigned major = suffix ? shim_leading_number(suffix + strlen("_cu")) : 0;
+    return (struct wheel){shim_replace(arena, name, shim_format(arena, "_cu%u", major), ""), major};
+}
+
+// An installed wheel that the order could displace, as "NAME VERSION"; or NULL. A site holds one version of a
+// wheel, and the wheels of all CUDAs write the same files, so those that come as dependencies collide too. A
+// repair brings no dependencies, and may displace the very wheel that it repairs.
+static const char *wheel_in_the_way(const struct order *order, const struct shim_texts *sites, bool is_repair)
+{
+    struct shim_arena *arena = order->arena;
+    FOR_EACH (const char, site, *sites) {
+        struct shim_texts records = records_in(arena, site);
+        FOR_EACH (const char, record, records) {
+            const char *whole = shim_copy_part(arena, record, strlen(record) - strlen(RECORD_ENDING));
+            struct wheel installed = wheel_named(arena, shim_copy_part(arena, whole, strcspn(whole, "-")));
+            bool collides = !is_repair && installed.cuda_major && installed.cuda_major != order->cuda_major;
+            FOR_EACH (const struct fault, fault, *order->faults) {
+                const char *name = shim_package_for(arena, &fault->name, SHIM_WHEEL, order->cuda_major);
+                collides |= name && shim_equal(wheel_named(arena, name).project, installed.project) &&
+                            !(is_repair && shim_equal(whole, owner_in(arena, site, fault->name.file)));
+            }
+            if (collides)
+                return shim_replace(arena, shim_replace(arena, whole, "-", " "), "_", "-");
+        }
+    }
+    return NULL;
+}
+
+struct installer_words {
+    const char *install; // the start of a command
+    const char *anew;    // the option without which it leaves a damaged --target as it is
+};
+
+// The Python's own installer, or the machine's if there is no Python or it has no interpreter.
+static struct installer_words installer_of(struct shim_arena *arena, const struct python *python)
+{
+    const char *interpreter = python && python->interpreter ? pasted(arena, python->interpreter) : NULL;
+    if (interpreter ? python->installer != INSTALLER_UV
+                    : find_program(arena, "pip") || !find_program(arena, "uv"))
+        return (struct installer_words){
+            shim_format(arena, "%s -m pip install", interpreter ? interpreter : "python3"), "--upgrade"};
+    return (struct installer_words){
+        interpreter ? shim_format(arena, "uv pip install --python %s", interpreter) : "uv pip install",
+        "--reinstall"};
+}
+
+static const char *into_directory(const struct order *order, const struct python *python, const char *kept)
+{
+    struct shim_arena *arena = order->arena;
+    struct installer_words installer = installer_of(arena, python);
+    const char *directory = private_directory(order, SHIM_WHEEL);
+    return directory ? shim_format(arena, "%s %s --target %s %s  %s", installer.install, installer.anew,
+                                   directory, package_words(order, SHIM_WHEEL), private_comment(arena, kept))
+                     : NULL;
+}
+
+// pip cannot add to a package in a --target: it leaves all of nvidia/ as it is, or with --upgrade removes it.
+static const char *into_folder_of_packages(const struct order *order, const char *folder, const char *wheels)
+{
+    struct shim_arena *arena = order->arena;
+    if (records_in(arena, folder).count || shim_exists(arena, shim_path(arena, folder, "nvidia")))
+        return into_directory(order, NULL, "other packages");
+    return shim_format(arena, "%s --target %s %s", installer_of(arena, NULL).install, pasted(arena, folder),
+                       wheels);
+}
+
 const char *into_python_environment(const struct order *order)
 {
     struct shim_arena *arena = order->arena;
@@ -73,29 +156,32 @@ const char *into_python_environment(const struct order *order)
         return NULL;
     const char *owners = owners_in(order, python->own_site);
     const char *wheels = owners ? owners : package_words(order, SHIM_WHEEL);
-    const char *options = owners ? "--force-reinstall --no-deps" : "--upgrade";
     if (!wheels)
         return NULL;
     if (!python->interpreter)
-        return shim_format(arena, "pip install --upgrade --target %s %s", pasted(arena, python->root),
-                           wheels);
-    if (python->installer == INSTALLER_UV)
-        return shim_format(arena, "uv pip install %s --python %s %s", options,
-                           pasted(arena, python->interpreter), wheels);
-    return shim_format(arena, "%s -m pip install %s %s", pasted(arena, python->interpreter), options, wheels);
+        return into_folder_of_packages(order, python->root, wheels);
+    const char *kept = wheel_in_the_way(order, &python->sites, owners != NULL);
+    return kept ? into_directory(order, python, kept)
+                : shim_format(arena, "%s %s%s", installer_of(arena, python).install,
+                              owners ? "--force-reinstall --no-deps " : "", wheels);
+}
+
+// On Windows the finder searches no private directory, but the user's own sites.
+static const char *into_user_site(const struct order *order)
+{
+    struct shim_arena *arena = order->arena;
+    const struct python *python = order->examination->input->python;
+    struct shim_texts sites = shim_expand(arena, "", "$APPDATA/Python/Python3*/site-packages", "");
+    if (python)
+        shim_push_all(arena, &sites, &python->sites);
+    const char *wheels = package_words(order, SHIM_WHEEL);
+    return wheels && !wheel_in_the_way(order, &sites, false)
+               ? shim_format(arena, "py -m pip install --user %s  # then use cudashim run", wheels)
+               : NULL;
 }
 
 const char *into_private_wheels(const struct order *order)
 {
-    struct shim_arena *arena = order->arena;
-    const struct shim_texts *names = package_names(order, SHIM_WHEEL);
-    const char *directory = names ? private_directory(order, "wheels", names->items[0]) : NULL;
-    if (names && shim_is_dll(order->faults->items[0]->name.file))
-        return shim_format(arena, "py -m pip install --user %s  # then use cudashim run",
-                           package_words(order, SHIM_WHEEL));
-    const char *pip = !find_program(arena, "pip") && find_program(arena, "uv") ? "uv pip" : "python3 -m pip";
-    return directory
-               ? shim_format(arena, "%s install --upgrade --target %s %s  # no root; then use cudashim run",
-                             pip, directory, package_words(order, SHIM_WHEEL))
-               : NULL;
+    return shim_is_dll(order->faults->items[0]->name.file) ? into_user_site(order)
+                                                           : into_directory(order, NULL, NULL);
 }
