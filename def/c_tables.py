@@ -15,8 +15,9 @@ def _text(words: List[str], separator: str) -> str:
     return f'"{separator.join(words)}"' if words else "NULL"
 
 
-def _library_row(library: Record) -> str:
+def _library_row(catalogue: Catalogue, library: Record) -> str:
     traits = ["SHIM_" + trait.upper().replace("-", "_") for trait in library.words("traits")]
+    traits += ["SHIM_SPANS_CUDA_MAJORS"] * catalogue.spans_cuda_majors(library)
     members = {
         "name": _text(stems(library), "|"),
         "versions": f'"{library.text("versions")}"',
@@ -25,7 +26,7 @@ def _library_row(library: Record) -> str:
         "parts": _text(library.words("parts"), " "),
         "dll_numbers": _text(library.words("dll-numbers"), " "),
         "in_cuda": _text(library.words("in-cuda"), " "),
-        "cuda_told_by": _text(library.words("cuda-told-by"), ""),
+        "cuda_told_by": _text(catalogue.signs(library), " "),
         "released_with": _text(library.words("released-with"), ""),
     }
     return "    {" + ", ".join(f".{name} = {value}" for name, value in members.items()) + "},"
@@ -62,7 +63,7 @@ def library_table(catalogue: Catalogue) -> List[str]:
     return [
         *HEADING,
         "const struct shim_library shim_libraries[] = {",
-        *map(_library_row, libraries),
+        *(_library_row(catalogue, library) for library in libraries),
         "};",
         "const size_t shim_library_count = COUNT(shim_libraries);",
         *_filter("shim_may_be_nvidia_file", files),

@@ -7,6 +7,9 @@ from fields import KINDS
 from records import Record, read_records
 
 SOURCE = Path(__file__).with_name("catalogue.ini")
+# Each says that the name alone settles which copy will do.
+TRAITS_OF_ONE_BUILD = ("numbered-as-cuda", "with-driver", "fully-replaced")
+USUAL_HINTS = ["ptx", "code"]
 
 
 def numbers(version: str) -> Tuple[int, ...]:
@@ -67,6 +70,19 @@ class Catalogue(NamedTuple):
         record = self.packaged_as(library)
         pairs = (word.split(":") for word in record.words("in-cuda") + record.words("for-cuda"))
         return {int(cuda): list(map(int, majors.split(","))) for cuda, majors in pairs}
+
+    def spans_cuda_majors(self, library: Record) -> bool:
+        """Whether builds for several CUDA majors share a SONAME. They do unless the record rules it out."""
+        majors = [major for row in self.sonames_by_cuda(library).values() for major in row]
+        is_one_each = bool(majors) and len(majors) == len(set(majors))
+        return not is_one_each and not any(has_trait(library, trait) for trait in TRAITS_OF_ONE_BUILD)
+
+    def signs(self, library: Record) -> List[str]:
+        """As src/finder/edition.c reads them, with "~" before each that is only a hint."""
+        told, hints = library.words("cuda-told-by"), library.words("cuda-hinted-by")
+        if self.spans_cuda_majors(library) and not told + hints:
+            hints = USUAL_HINTS
+        return told + [f"~{hint}" for hint in hints]
 
     def has_own_packages(self, library: Record) -> bool:
         return bool(self.packaged_as(library).words("wheel"))

@@ -81,8 +81,6 @@ def _check_fields_agree(library: Record) -> None:
             library.reject(field, f"{field} is for a library with one stand-in")
     if has_trait(library, "fully-replaced") != bool(library.words("implementation")):
         library.reject("traits", "the trait fully-replaced and the field implementation go together")
-    if library.words("cuda-told-by") and not has_trait(library, "spans-cuda-majors"):
-        library.reject("cuda-told-by", "cuda-told-by is for a library with the trait spans-cuda-majors")
     for field in ("versions", "stand-ins"):
         _check_order(library, field, library.words(field))
     for version in library.words("stand-ins"):
@@ -113,6 +111,16 @@ def _check_references(catalogue: Catalogue, library: Record) -> None:
             library.reject("parts", f"{part} has no record")
 
 
+def _check_signs(catalogue: Catalogue, library: Record) -> None:
+    for field in filter(library.words, ("cuda-told-by", "cuda-hinted-by")):
+        if not catalogue.spans_cuda_majors(library):
+            library.reject(field, f"{field} is for a library that has one SONAME in several CUDA majors")
+        head = catalogue.library(library.text("released-with")) or library
+        for part in filter(None, (sign.partition("@")[2] for sign in library.words(field))):
+            if part not in head.words("parts"):
+                library.reject(field, f"{part} is not among the parts of {head.name}")
+
+
 def _fits(text: str, patterns: List[str]) -> bool:
     return any(fnmatchcase(text, pattern) for pattern in patterns)
 
@@ -141,6 +149,7 @@ def checked_catalogue(path: Path) -> Catalogue:
     for library in catalogue.libraries:
         _check_fields_agree(library)
         _check_references(catalogue, library)
+        _check_signs(catalogue, library)
     _check_not_hidden(catalogue.libraries, "stems", stems)
     _check_not_hidden(catalogue.libraries, "symbols", lambda library: library.words("symbols"))
     return catalogue

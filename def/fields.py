@@ -7,7 +7,6 @@ TRAITS = {
     "the-driver": "it is the driver",
     "with-driver": "the driver installs it, and it is tied to the kernel module's version",
     "numbered-as-cuda": "its major version is the toolkit's",
-    "spans-cuda-majors": "one SONAME serves toolkits that cannot be mixed",
     "fully-replaced": "NVIDIA dropped it, and the stand-in is a whole implementation",
     "opens-driver": "it opens the driver by name",
 }
@@ -23,6 +22,7 @@ PACKAGE = rf"({RELEASE}:|so\.{NUMBER}:)?([\w.=+-]|%[MmSWD])+"
 # The tables keep the major versions of SONAMEs as bits of 32.
 SMALL = r"([12]?\d|3[01])"
 SONAMES = rf"{NUMBER}:{SMALL}(,{SMALL})*"
+SIGN = r"(code|ptx|text:[\w.+/]+|export:\w+)(@\w+)?"
 
 PACKAGES = {
     "wheel": Field(PACKAGE, "nvidia-cublas%W", "its package on PyPI", several=True),
@@ -67,11 +67,11 @@ LIBRARY = {
         several=True,
     ),
     "cuda-told-by": Field(
-        r"code(:\w+)?|(text|export):\w+",
-        "code:cudnn_ops",
-        "what tells a copy's CUDA major where its dependencies do not: its GPU `code`, or that of the named"
-        " part; the number after a `text`; or an `export` that came with CUDA 13",
+        SIGN,
+        "code@cudnn_ops",
+        "the [sign](#signs-of-a-copys-cuda) by which a copy of another CUDA is refused",
     ),
+    "cuda-hinted-by": Field(SIGN, "text:+cuda", "signs by which one is only put last in the search", True),
     "released-with": Field(STEM, "cublas", "the library whose very release it must be of"),
     "in-cuda": Field(SONAMES, "13:12 12:11", "for each toolkit major that has it, its SONAME's major", True),
     "for-cuda": Field(

@@ -23,6 +23,24 @@ PACKAGES_TEXT = """
 newest version of each library; `N` is the major version of its SONAME.
 """
 
+SIGNS_TEXT = """
+## Signs of a copy's CUDA
+
+A library is taken to have [one name in several CUDA majors](search-order.md#one-name-two-cuda-majors) unless
+its record rules that out: by a trait, or by an `in-cuda` or `for-cuda` in which no SONAME comes twice. The
+libraries that a copy needs tell its CUDA first. Where they do not, these signs do:
+
+| sign | what is read |
+|---|---|
+| `code` | The format of its GPU code, which changed with CUDA 13. |
+| `ptx` | The version of its PTX, whose major changes with CUDA's from 11. |
+| `text:PHRASE` | The number after that phrase in its constants. |
+| `export:NAME` | Whether it has that function, which came with CUDA 13. |
+
+With `@PART`, the sign is read from that part beside the copy. A record with no sign has the hints `ptx` and
+`code`.
+"""
+
 RELEASES_TEXT = """
 ## CUDA releases
 
@@ -100,6 +118,11 @@ def _package_row(catalogue: Catalogue, library: Record) -> List[str]:
     ]
 
 
+def _sign_row(catalogue: Catalogue, library: Record) -> List[str]:
+    hints = [sign[1:] for sign in catalogue.signs(library) if sign.startswith("~")]
+    return [_code(stems(library)), _code(library.words("cuda-told-by")), _code(hints)]
+
+
 def _field_tables() -> List[str]:
     lines = []
     for kind in ("library", "release"):
@@ -115,12 +138,15 @@ def _field_tables() -> List[str]:
 def manual(catalogue: Catalogue) -> List[str]:
     libraries = sorted(catalogue.libraries, key=lambda library: library.name.lower())
     packages = (_package_row(catalogue, library) for library in libraries if library.words("wheel"))
+    signs = (_sign_row(catalogue, library) for library in libraries if catalogue.spans_cuda_majors(library))
     releases = ([release.name, release.text("first-driver")] for release in catalogue.releases)
     return [
         INTRODUCTION,
         *_table(["name", "what it is", "versions", "newest file", "stand-ins"], map(_library_row, libraries)),
         PACKAGES_TEXT,
         *_table(["libraries", "CUDA", *PACKAGES], packages),
+        SIGNS_TEXT,
+        *_table(["libraries", "refused by", "put last by"], signs),
         RELEASES_TEXT,
         *_table(["release", "oldest driver"], releases),
         ADDING,

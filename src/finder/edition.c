@@ -39,6 +39,20 @@ static uint32_t majors_by_code(struct shim_arena *arena, const char *path)
     return era == SHIM_FROM_CUDA_13 ? FROM_CUDA_13 : era == SHIM_UP_TO_CUDA_12 ? UP_TO_CUDA_12 : 0;
 }
 
+// PTX 6 is of CUDA 9 and 10, and each later major has its own. What a future PTX means is not known.
+static uint32_t majors_by_ptx(struct shim_arena *arena, const char *path)
+{
+    static const uint32_t majors[] = {[6] = 1 << 9 | 1 << 10, [7] = 1 << 11, [8] = 1 << 12, [9] = 1 << 13};
+    unsigned ptx = shim_compiler_of(arena, path).ptx_major;
+    return ptx < COUNT(majors) ? majors[ptx] : 0;
+}
+
+static uint32_t majors_by_text(struct shim_arena *arena, const char *path, const char *phrase)
+{
+    unsigned major = shim_leading_number(version_after(arena, path, phrase, MOST_TEXT_FOR_CUDA_MAJOR));
+    return major && major < 32 ? UINT32_C(1) << major : 0;
+}
+
 static bool any_name(const char *name)
 {
     return name != NULL;
@@ -66,29 +80,62 @@ static uint32_t majors_having(struct shim_arena *arena, const struct shim_name *
     return majors;
 }
 
-uint32_t shim_cuda_majors_of_copy(struct shim_arena *arena, const struct shim_library *library,
+// A sign is KIND[:DETAIL][@PART], as docs/libraries.md explains.
+static uint32_t majors_by_sign(struct shim_arena *arena, const char *sign, const struct shim_name *name,
+                               const char *path)
+{
+    const char *part = strchr(sign, '@');
+    if (part) {
+        path = shim_path(arena, shim_directory_of(arena, path),
+                         shim_format(arena, "lib%s.so.%u", part + 1, shim_leading_number(name->version)));
+        sign = shim_copy_part(arena, sign, (size_t)(part - sign));
+    }
+    if (shim_starts_with(sign, "export:"))
+        return majors_by_export(arena, path, sign + strlen("export:"));
+    if (shim_starts_with(sign, "text:"))
+        return majors_by_text(arena, path, sign + strlen("text:"));
+    return shim_equal(sign, "ptx") ? majors_by_ptx(arena, path) : majors_by_code(arena, path);
+}
+
+// The first answer of the library's hints, which start with "~", or of its other signs.
+static uint32_t majors_by_signs(struct shim_arena *arena, const struct shim_name *name, const char *path,
+                                bool of_hints)
+{
+    struct shim_texts signs = shim_split(arena, name->library->cuda_told_by, " ");
+    FOR_EACH (const char, sign, signs) {
+        uint32_t majors = (*sign == '~') == of_hints ? majors_by_sign(arena, sign + of_hints, name, path) : 0;
+        if (majors)
+            return majors;
+    }
+    return 0;
+}
+
+static struct shim_name own_name(struct shim_arena *arena, const struct shim_name *asked,
+                                 const struct shim_module *copy)
+{
+    struct shim_name name;
+    return copy->object.soname && shim_name_parse(arena, copy->object.soname, &name) ? name : *asked;
+}
+
+uint32_t shim_cuda_majors_of_copy(struct shim_arena *arena, const struct shim_name *asked,
                                   const struct shim_module *copy, const char *real_path)
 {
     uint32_t majors = shim_cuda_majors(arena, &copy->object);
-    const char *sign = library->cuda_told_by;
-    struct shim_name name;
-    bool is_named = copy->object.soname && shim_name_parse(arena, copy->object.soname, &name);
     if (majors || copy->object.platform == SHIM_WINDOWS_X86_64)
         return majors ? majors : shim_cuda_majors_of_folder(arena, real_path);
-    if (!sign)
-        return is_named && !(library->traits & SHIM_SPANS_CUDA_MAJORS) ? majors_having(arena, &name) : 0;
-    const char *detail = strchr(sign, ':') ? strchr(sign, ':') + 1 : NULL;
-    if (shim_starts_with(sign, "export"))
-        return majors_by_export(arena, real_path, detail);
-    if (shim_starts_with(sign, "text")) {
-        unsigned major =
-            shim_leading_number(version_after(arena, real_path, detail, MOST_TEXT_FOR_CUDA_MAJOR));
-        return major && major < 32 ? UINT32_C(1) << major : 0;
-    }
-    if (detail && is_named)
-        real_path = shim_path(arena, shim_directory_of(arena, real_path),
-                              shim_format(arena, "lib%s.so.%u", detail, shim_leading_number(name.version)));
-    return majors_by_code(arena, real_path);
+    struct shim_name name = own_name(arena, asked, copy);
+    majors = majors_by_signs(arena, &name, real_path, false);
+    // Code that names a SONAME knows better than our table which CUDA has it.
+    return majors || *asked->version ? majors : majors_having(arena, &name);
+}
+
+uint32_t shim_cuda_majors_hinted(struct shim_arena *arena, const struct shim_name *asked,
+                                 const struct shim_module *copy, const char *real_path)
+{
+    if (shim_cuda_majors(arena, &copy->object))
+        return 0;
+    struct shim_name name = own_name(arena, asked, copy);
+    return majors_by_signs(arena, &name, real_path, true);
 }
 
 uint32_t shim_cuda_majors_possible(struct shim_arena *arena, const struct shim_modules *modules)
@@ -160,7 +207,7 @@ const struct shim_module *shim_relative_among(struct shim_arena *arena, const st
 }
 
 // Packagers patch run paths, which changes a file's size and leaves its build ID.
-static bool is_same_build(const struct shim_object *a, const struct shim_object *b)
+bool shim_is_same_build(const struct shim_object *a, const struct shim_object *b)
 {
     return a->build_id && b->build_id ? a->build_id == b->build_id : a->file.size == b->file.size;
 }
@@ -198,7 +245,7 @@ const char *shim_release_mismatch(struct shim_arena *arena, const struct shim_na
     // A wheel's files bear no release, but come together.
     struct shim_object own;
     const char *own_path = shim_path(arena, shim_directory_of(arena, home), name->file);
-    if (!shim_object_read(arena, own_path, NULL, &own) && !is_same_build(&own, &copy->object))
+    if (!shim_object_read(arena, own_path, NULL, &own) && !shim_is_same_build(&own, &copy->object))
         return shim_format(arena, "it is not the one that was installed with %s", whose);
     const char *symbol = private_name_lacking(arena, name, copy, relative);
     return symbol ? shim_format(arena, "it lacks %s, so it is of another release than %s", symbol, whose)

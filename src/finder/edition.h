@@ -5,8 +5,11 @@
 #include "finder/loader_order.h"
 
 // The CUDA major versions that the copy may be for, as bits; 0 if nothing tells.
-uint32_t shim_cuda_majors_of_copy(struct shim_arena *arena, const struct shim_library *library,
+uint32_t shim_cuda_majors_of_copy(struct shim_arena *arena, const struct shim_name *asked,
                                   const struct shim_module *copy, const char *real_path);
+// The same by the library's hints. A copy that they give to another CUDA may work all the same.
+uint32_t shim_cuda_majors_hinted(struct shim_arena *arena, const struct shim_name *asked,
+                                 const struct shim_module *copy, const char *real_path);
 // Those that the modules' dependencies leave possible, as libcufft.so.11 does only 12; 0 if they exclude
 // none.
 uint32_t shim_cuda_majors_possible(struct shim_arena *arena, const struct shim_modules *modules);
@@ -18,6 +21,8 @@ const char *shim_release_in_name(struct shim_arena *arena, const char *real_path
 // The release that a driver names in its text, or "". This reads much of the file.
 const char *shim_release_in_driver(struct shim_arena *arena, const char *path);
 
+// Whether the files are copies of one build: by their build IDs, or by their sizes if one has none.
+bool shim_is_same_build(const struct shim_object *a, const struct shim_object *b);
 // The module among these that must be of one release with the named library, or NULL.
 const struct shim_module *shim_relative_among(struct shim_arena *arena, const struct shim_modules *modules,
                                               const struct shim_name *name);

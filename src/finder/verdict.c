@@ -100,23 +100,55 @@ uint32_t shim_majors_wanted(struct shim_machine *machine, const struct shim_requ
     return installed && (!possible || possible & installed) ? installed : possible;
 }
 
-static bool check_cuda_major(struct shim_machine *machine, const struct shim_request *request,
-                             struct shim_candidate *candidate, const char *real_path)
+static const char *cuda_in_words(struct shim_arena *arena, uint32_t majors)
+{
+    // A range is open at one end.
+    bool is_several = majors & (majors - 1);
+    const char *range = majors >> 31 ? " or later" : is_several ? " or earlier" : "";
+    majors = majors >> 31 ? ~majors + 1 : majors;
+    unsigned major = 0;
+    while (majors >>= 1)
+        major++;
+    return shim_format(arena, "CUDA %u%s", major, range);
+}
+
+static bool check_cuda_major(struct shim_arena *arena, const struct shim_request *request,
+                             struct shim_candidate *candidate, const char *real_path, uint32_t wanted)
+{
+    uint32_t offered =
+        wanted ? shim_cuda_majors_of_copy(arena, &request->name, &candidate->module, real_path) : 0;
+    return !offered || offered & wanted ||
+           shim_reject(
+               candidate, SHIM_OTHER_MAJOR,
+               shim_format(arena, "another major version (it is from %s)", cuda_in_words(arena, offered)));
+}
+
+// Whether the file is up for choice: a search came upon it, and neither the user nor the loader did.
+static bool is_our_find(struct shim_machine *machine, const struct shim_request *request,
+                        const struct shim_candidate *candidate)
+{
+    if (!*candidate->origin || shim_match("CUDASHIM_PATH|the loader|already loaded", candidate->origin))
+        return false;
+    for (size_t i = 0; i == 0 || i < request->needers.count; i++)
+        if (shim_loader_reaches(machine, request->process,
+                                request->needers.count ? request->needers.items[i] : NULL, request->name.file,
+                                &candidate->module.object.file))
+            return false;
+    return true;
+}
+
+// A hint only puts a copy last among those that we find, since a copy of another CUDA may well work.
+static void weigh_hints(struct shim_machine *machine, const struct shim_request *request,
+                        struct shim_candidate *candidate, const char *real_path, uint32_t wanted)
 {
     struct shim_arena *arena = machine->arena;
-    uint32_t wanted = shim_majors_wanted(machine, request);
-    uint32_t offered =
-        wanted ? shim_cuda_majors_of_copy(arena, request->name.library, &candidate->module, real_path) : 0;
-    if (!offered || offered & wanted)
-        return true;
-    // A range is open at one end.
-    const char *range = offered & 1 ? " or earlier" : offered >> 31 ? " or later" : "";
-    offered = offered >> 31 ? ~offered + 1 : offered;
-    unsigned major = 0;
-    while (offered >>= 1)
-        major++;
-    return shim_reject(candidate, SHIM_OTHER_MAJOR,
-                       shim_format(arena, "another major version (it is from CUDA %u%s)", major, range));
+    uint32_t hinted = wanted && is_our_find(machine, request, candidate)
+                          ? shim_cuda_majors_hinted(arena, &request->name, &candidate->module, real_path)
+                          : 0;
+    if (hinted && !(hinted & wanted))
+        shim_reject(
+            candidate, SHIM_OTHER_RELEASE,
+            shim_format(arena, "a last resort, since it was built with %s", cuda_in_words(arena, hinted)));
 }
 
 // In a live process the loader itself refuses such a copy, and the search goes on.
@@ -242,14 +274,15 @@ struct shim_candidate *shim_judge(struct shim_machine *machine, const struct shi
         return candidate;
     const char *real_path = shim_os_real_path(arena, path);
     candidate->version = release_of(machine, request, real_path);
+    uint32_t wanted = shim_majors_wanted(machine, request);
     if (is_stub(arena, request, &candidate->module.object, real_path))
         shim_reject(candidate, SHIM_STUB, "a link-time stub");
     else if (check_name(arena, request, candidate, real_path) &&
-             check_cuda_major(machine, request, candidate, real_path) &&
+             check_cuda_major(arena, request, candidate, real_path, wanted) &&
              check_kernel(machine, request, candidate, real_path) &&
              check_c_library(machine, request, candidate, &versions) &&
-             check_symbols(arena, request, candidate))
-        check_release(arena, request, candidate);
+             check_symbols(arena, request, candidate) && check_release(arena, request, candidate))
+        weigh_hints(machine, request, candidate, real_path, wanted);
     return candidate;
 }
 

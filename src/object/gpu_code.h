@@ -10,8 +10,19 @@ enum shim_compiler_era {
     SHIM_FROM_CUDA_13
 };
 
+// What the first container of an ELF file says of the compiler that made it.
+struct shim_compiler {
+    enum shim_compiler_era era;
+    unsigned ptx_major; // of its newest PTX; 0 if it has none
+};
+
 bool shim_has_gpu_code(struct shim_arena *arena, const char *path);
-// Which compiler made the first container of an ELF file. It reads the entries' headers only.
-enum shim_compiler_era shim_compiler_era_of(struct shim_arena *arena, const char *path);
+// It reads the entries' headers only.
+struct shim_compiler shim_compiler_of(struct shim_arena *arena, const char *path);
+
+static inline enum shim_compiler_era shim_compiler_era_of(struct shim_arena *arena, const char *path)
+{
+    return shim_compiler_of(arena, path).era;
+}
 
 #endif

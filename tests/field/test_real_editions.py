@@ -5,7 +5,7 @@ from field_states import nvml_for
 from harness import mocks, package
 from harness.doctor import examine, only_problem
 from harness.mocks import install
-from harness.ways import App, loaded
+from harness.ways import App, loaded, which
 
 SAME_NAMES = ["libcurand.so.10", "libcufile.so.0", "libnvvm.so.4", "libcusparse.so.12"]
 OF_TORCH = ["libcudnn.so.9", "libnccl.so.2", "libcudss.so.0"]
@@ -28,6 +28,42 @@ def test_each_copy_serves_its_own_cuda_alone(machine, name, cuda, soname):
         app = App(needs=(mocks.mock(f"libcudart.so.{major}", functions=("unused",)),)).install(machine)
         answer = machine.cudashim("which", "--for", app, soname, env={"CUDASHIM_PATH": directory})
         assert (answer.status == 0) == (major == cuda), answer
+
+
+@pytest.mark.parametrize(
+    ("soname", "sets"),
+    [
+        ("libcusparseLt.so.0", {12: "add-ons-12", 13: "add-ons-13"}),
+        ("libcudnn.so.8", {11: "torch", 12: "add-ons-12"}),
+        ("libnccl.so.2", {11: "torch", 12: "field-torch"}),
+        ("libcurand.so.10", {11: "torch", 12: "field-torch"}),
+    ],
+)
+def test_of_two_toolkits_the_programs_own_is_chosen(machine, soname, sets):
+    for major, name in sets.items():
+        machine.symlink(f"/usr/local/cuda-{major}.0/lib64", real(machine, name, soname).parent)
+    for major, name in sets.items():
+        app = App(needs=(mocks.mock(f"libcudart.so.{major}", functions=("unused",)),)).install(machine)
+        assert which(machine, "--for", app, soname) == [str(real(machine, name, soname).resolve())]
+
+
+@pytest.mark.parametrize(
+    ("name", "cuda", "soname"),
+    [
+        ("add-ons-12", 12, "libnvshmem_host.so.3"),
+        ("add-ons-13", 13, "libnvcomp.so.5"),
+        ("add-ons-13", 13, "libnvjpeg2k.so.0"),
+        ("field-torch", 12, "libcudnn.so.9"),
+    ],
+)
+def test_a_copy_that_hints_at_another_cuda_is_a_last_resort(machine, name, cuda, soname):
+    env = {"CUDA_HOME": real(machine, name, soname).parents[1], "CUDASHIM_DEBUG": "1"}
+    for major in (11, 12, 13):
+        app = App(needs=(mocks.mock(f"libcudart.so.{major}", functions=("unused",)),)).install(machine)
+        answer = machine.cudashim("which", "--for", app, soname, env=env)
+        # NVSHMEM has no PTX, and the format of its machine code is that of CUDA 11 too.
+        suits = major == cuda or (major == 11 and "nvshmem" in soname)
+        assert (": fit" in answer.stderr) == suits, answer
 
 
 @pytest.mark.in_ci

@@ -58,6 +58,9 @@ FAULTS = [
     (NEW + "!packaged-with = nothing", "name another library"),
     (NEW + "!in-cuda = 77:1", "CUDA 77 has no record"),
     (NEW + "!parts = zeta_part", "zeta_part has no record"),
+    (NEW + "!traits = spans-cuda-majors", "does not fit traits"),
+    (NEW + "in-cuda = 13:2 12:1\n!cuda-told-by = code", "one SONAME in several CUDA majors"),
+    (NEW + "!cuda-hinted-by = ptx@cudnn_ops", "not among the parts of zeta"),
     (NEW + "!traits = fully-replaced", "implementation go together"),
     (NEW + "symbols = z*\nversions = 2\n!stand-ins = 1", "1 is not among its versions"),
     (NEW + "symbols = z*\nversions = 2\n!stand-ins = 2", "needs def/zeta-2.txt"),
@@ -76,6 +79,25 @@ def test_a_faulty_record_is_reported_with_its_file_and_line(tmp_path, added, com
     assert (result.returncode, result.stdout) == (1, "")
     assert result.stderr.startswith(f"{file}:{line}: ") and complaint in result.stderr
     assert result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("fields", "spans"),
+    [
+        ("", True),
+        ("for-cuda = 13:2 12:2,1", True),
+        ("packaged-with = cusolver", True),
+        ("for-cuda = 13:2 12:1", False),
+        ("traits = numbered-as-cuda", False),
+    ],
+)
+def test_a_name_spans_cuda_majors_unless_its_record_rules_that_out(tmp_path, fields, spans):
+    file = tmp_path / "catalogue.ini"
+    file.write_text(CATALOGUE + NEW + fields)
+    (row,) = (
+        line for line in emit("--catalogue", file, "library-table").stdout.split("\n") if '"zeta"' in line
+    )
+    assert ("SHIM_SPANS_CUDA_MAJORS" in row, "~code" in row) == (spans, spans)
 
 
 def test_every_npp_library_gets_a_link_name(machine):

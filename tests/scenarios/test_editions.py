@@ -99,6 +99,7 @@ OLD, NEW, NEWEST_GPU = map(gpus.entry, ("sm_80:1.7", "sm_80:1.8", "sm_100:1.8"))
 COPIES = {
     "machine code": lambda: (with_code(RAND, OLD, NEWEST_GPU), with_code(RAND, NEW)),
     "PTX": lambda: [with_code("libnccl.so.2", gpus.entry(f"compute_120:{ptx}")) for ptx in ("8.8", "9.0")],
+    "cuSPARSELt": lambda: [with_code("libcusparseLt.so.0", entry) for entry in (OLD, NEW)],
     "text": lambda: [marked("libnvvm.so.4", f'-DTEXT="cuda_x Build cuda_{n}.0"') for n in (12, 13)],
     "export": lambda: [marked("libcufile.so.0", functions=("work", n)) for n in ("old", "cuFileGetStatsL1")],
 }
@@ -114,6 +115,65 @@ def test_one_name_serves_two_cuda_majors(machine, sign, major, other):
     assert app.run(machine, "work").ok()["from"] == right
     machine.register(f"/usr/local/cuda-{other}.0/lib64")
     assert_cured(machine, app, "work", wrong, right, f"it is from CUDA {other}")
+
+
+def by_ptx(soname, major):
+    return with_code(soname, gpus.entry(f"compute_80:{major - 4}.0"))
+
+
+def by_text(soname, text):
+    return marked(soname, f'-DTEXT="{text}"')
+
+
+# The two CUDA majors, and for one of them a library and its parts.
+HINTED = {
+    "NVSHMEM": ((12, 13), lambda n: [with_code("libnvshmem_host.so.3", OLD if n == 12 else NEW)]),
+    "nvCOMP": ((12, 13), lambda n: [by_ptx("libnvcomp.so.5", n)]),
+    "nvJPEG2000": ((12, 13), lambda n: [by_ptx("libnvjpeg2k.so.0", n)]),
+    "TensorRT": ((11, 12), lambda n: [by_ptx("libnvinfer.so.10", n)]),
+    "NCCL": ((11, 12), lambda n: [by_text("libnccl.so.2", f"2.27.3+cuda{n}.8")]),
+    "cuRAND": ((11, 12), lambda n: [by_text(RAND, f"/toolkit/r{n}.8/curand")]),
+    "cuDNN 8": ((11, 12), lambda n: [marked("libcudnn.so.8"), by_ptx("libcudnn_ops_infer.so.8", n)]),
+    "cuDNN 9": (
+        (11, 12),
+        lambda n: [marked("libcudnn.so.9"), by_text("libcudnn_adv.so.9", f"libcublasLt.so.{n}")],
+    ),
+}
+
+
+def install_for(machine, name, major):
+    paths = [install(machine, f"/usr/local/cuda-{major}.0/lib64", file) for file in HINTED[name][1](major)]
+    return paths[0]
+
+
+@pytest.mark.parametrize("name", HINTED)
+@pytest.mark.parametrize("options", [(), ("--no-follow",)])
+def test_a_hint_chooses_among_the_copies_that_the_loader_misses(machine, name, options):
+    majors, files = HINTED[name]
+    copies = {major: install_for(machine, name, major) for major in majors}
+    for major in majors:
+        app = for_cuda(machine, major, files(major)[0]).install(machine)
+        assert machine.cudashim("run", *options, app, "work").ok()["from"] == copies[major]
+
+
+@pytest.mark.parametrize("name", ["nvCOMP", "NCCL", "cuDNN 8"])
+def test_a_hint_neither_refuses_the_only_copy_nor_displaces_the_loaders(machine, name):
+    (other, major), files = HINTED[name]
+    app = for_cuda(machine, major, files(major)[0])
+    copy = install_for(machine, name, other)
+    directory = f"/usr/local/cuda-{other}.0/lib64"
+    assert app.run(machine, "work").ok()["from"] == copy
+    assert App(needs=app.needs[:1]).run(machine, f"open:{plug_in(machine, app)}", "work").ok()["from"] == copy
+    install_for(machine, name, major)
+    assert app.run(machine, "work", env={"CUDASHIM_PATH": directory}).ok()["from"] == copy
+    machine.register(directory)
+    assert app.run(machine, "work").ok()["from"] == copy
+    assert examine(machine, app.path)["verdict"] == "healthy"
+    assert which(machine, "--for", app.path, app.needs[1].name) == [copy]
+
+
+def plug_in(machine, app):
+    return install(machine, "/app/bin", mocks.mock("plug.so", *app.needs, functions=("unused",)))
 
 
 def test_cudnn_is_told_by_its_part(machine):
