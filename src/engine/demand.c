@@ -59,7 +59,7 @@ static bool calls_for_stand_in(const struct fault *fault, const struct shim_name
     // Code that opens a library by name is asking whether it is there. Only the driver's stand-in has a true
     // answer to give, which is "no device".
     if (is_by_name)
-        return fault->prediction->engine->is_gpu_optional && is_the_driver(name) && *name->version;
+        return fault->prediction->engine->workload->is_gpu_optional && is_the_driver(name) && *name->version;
     return (fault->gets && fault->gets->verdict == SHIM_STUB) ||
            may_get_empty_stand_in(fault->prediction, opening);
 }

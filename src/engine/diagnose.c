@@ -2,6 +2,7 @@
 
 #include "engine/driver.h"
 #include "engine/family.h"
+#include "finder/edition.h"
 #include "inputs/openings.h"
 #include "object/gpu_code.h"
 #include "os/paths.h"
@@ -82,10 +83,9 @@ static const struct shim_candidate *wrong_copy(const struct fault *fault)
     if (!shim_serves_as_found(&fault->name, verdict))
         return met_as(engine->arena, verdict, fault->lookup);
     const char *failure = is_the_driver(&fault->name) ? driver_failure(engine, &request, verdict) : NULL;
-    // A file of the same size is taken for a copy.
     const struct shim_module *expected =
         fault->lookup->need == NEED_BY_NAME ? fault->opening->expected : NULL;
-    if (expected && expected->object.file.size != verdict->module.object.file.size)
+    if (expected && !shim_is_same_build(&expected->object, &verdict->module.object))
         failure = "from another installation than the library that opens it";
     return failure ? rejected(engine->arena, verdict, fault->lookup, SHIM_FAILED, failure) : NULL;
 }

@@ -184,6 +184,7 @@ static struct opening *open_file(struct prediction *prediction, const struct ope
     take_as_seen(opening, file->seen);
     opening->is_global = file->is_global && opening->loads;
     opening->is_dispensable = file->is_dispensable;
+    opening->is_speculative = file->is_extra;
     return opening;
 }
 
@@ -357,6 +358,15 @@ static void open_for(struct prediction *prediction, struct loaded *object)
         open_part(prediction, object, name, NULL);
 }
 
+// Neither the system's, nor NVIDIA's or a part of what is.
+static bool is_programs_own(const struct prediction *prediction, const struct loaded *object)
+{
+    const struct lookup *lookup = object->lookup;
+    return lookup->route != SHIM_BY_SYSTEM && lookup->route != SHIM_BY_SYSTEM32 && !object->is_drivers &&
+           !(lookup->needer && lookup->needer->name.library) &&
+           !shim_is_nvidias(prediction->engine->arena, object->name.file);
+}
+
 // TensorFlow and ffmpeg depend on nothing of NVIDIA's, and open it all by name.
 static void open_names_in_text(struct prediction *prediction, struct loaded *opener)
 {
@@ -406,9 +416,8 @@ static void open_for_libraries(struct prediction *prediction)
                 map_add(prediction->engine->arena, &served, object->reading->identity, object))
                 open_for(prediction, object);
         FOR_EACH (struct loaded, object, opening->objects)
-            if (prediction->engine->workload->guesses_names && !object->name.library && !object->is_drivers &&
-                opening->stays && object->lookup->route != SHIM_BY_SYSTEM &&
-                object->lookup->route != SHIM_BY_SYSTEM32)
+            if (prediction->engine->workload->guesses_names && opening->stays &&
+                is_programs_own(prediction, object))
                 open_names_in_text(prediction, object);
     }
 }

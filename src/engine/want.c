@@ -85,8 +85,9 @@ static enum service service_of(struct engine *engine, const struct demand *deman
 static bool puts_off_failure(const struct demand *demand)
 {
     const struct fault *fault = demand->fault;
-    return fault->opening->kind == OPENING_START && !fault->prediction->engine->is_gpu_optional &&
-           !is_fully_replaced(&demand->request.name) && !(fault->gets && fault->gets->verdict == SHIM_STUB);
+    return demand->launch->program && fault->opening->kind == OPENING_START &&
+           !fault->prediction->engine->is_gpu_optional && !is_fully_replaced(&demand->request.name) &&
+           !(fault->gets && fault->gets->verdict == SHIM_STUB);
 }
 
 // Makes the file the want's link if it serves more demands than the best so far. True if it serves them all.

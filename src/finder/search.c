@@ -79,6 +79,8 @@ static bool try_file(struct search *search, const char *path, const struct shim_
     struct shim_candidate *candidate = shim_judge(search->machine, search->request, path, place->origin);
     if (candidate)
         candidate->route = place->route;
+    if (candidate && place->route == SHIM_DISCOVERED)
+        shim_weigh_hints(search->machine, search->request, candidate);
     return consider(search, candidate);
 }
 

@@ -123,28 +123,14 @@ static bool check_cuda_major(struct shim_arena *arena, const struct shim_request
                shim_format(arena, "another major version (it is from %s)", cuda_in_words(arena, offered)));
 }
 
-// Whether the file is up for choice: a search came upon it, and neither the user nor the loader did.
-static bool is_our_find(struct shim_machine *machine, const struct shim_request *request,
-                        const struct shim_candidate *candidate)
-{
-    if (!*candidate->origin || shim_match("CUDASHIM_PATH|the loader|already loaded", candidate->origin))
-        return false;
-    for (size_t i = 0; i == 0 || i < request->needers.count; i++)
-        if (shim_loader_reaches(machine, request->process,
-                                request->needers.count ? request->needers.items[i] : NULL, request->name.file,
-                                &candidate->module.object.file))
-            return false;
-    return true;
-}
-
-// A hint only puts a copy last among those that we find, since a copy of another CUDA may well work.
-static void weigh_hints(struct shim_machine *machine, const struct shim_request *request,
-                        struct shim_candidate *candidate, const char *real_path, uint32_t wanted)
+void shim_weigh_hints(struct shim_machine *machine, const struct shim_request *request,
+                      struct shim_candidate *candidate)
 {
     struct shim_arena *arena = machine->arena;
-    uint32_t hinted = wanted && is_our_find(machine, request, candidate)
-                          ? shim_cuda_majors_hinted(arena, &request->name, &candidate->module, real_path)
-                          : 0;
+    uint32_t wanted = candidate->verdict == SHIM_FIT ? shim_majors_wanted(machine, request) : 0;
+    uint32_t hinted = wanted ? shim_cuda_majors_hinted(arena, &request->name, &candidate->module,
+                                                       shim_os_real_path(arena, candidate->module.path))
+                             : 0;
     if (hinted && !(hinted & wanted))
         shim_reject(
             candidate, SHIM_OTHER_RELEASE,
@@ -281,8 +267,8 @@ struct shim_candidate *shim_judge(struct shim_machine *machine, const struct shi
              check_cuda_major(arena, request, candidate, real_path, wanted) &&
              check_kernel(machine, request, candidate, real_path) &&
              check_c_library(machine, request, candidate, &versions) &&
-             check_symbols(arena, request, candidate) && check_release(arena, request, candidate))
-        weigh_hints(machine, request, candidate, real_path, wanted);
+             check_symbols(arena, request, candidate))
+        check_release(arena, request, candidate);
     return candidate;
 }
 

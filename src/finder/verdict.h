@@ -45,7 +45,11 @@ SHIM_LIST(shim_candidates, struct shim_candidate);
 // Reads the file and judges it. NULL if nothing is there.
 struct shim_candidate *shim_judge(struct shim_machine *machine, const struct shim_request *request,
                                   const char *path, const char *origin);
-// The same for a module of the live process, whose file may be gone. NULL if it is another library.
+// For a copy that a search came upon, and neither the loader nor the user did. One that hints at another CUDA
+// goes last, and no further, since it may well work.
+void shim_weigh_hints(struct shim_machine *machine, const struct shim_request *request,
+                      struct shim_candidate *candidate);
+// As shim_judge(), for a module of the live process, whose file may be gone. NULL if it is another library.
 struct shim_candidate *shim_judge_loaded(struct shim_machine *machine, const struct shim_request *request,
                                          const struct shim_module *module);
 // False, so that a caller can return it.

@@ -2,6 +2,7 @@
 #include "follower/opening.h"
 
 #include "base/text.h"
+#include "finder/edition.h"
 #include "finder/family.h"
 
 #include <dlfcn.h>
@@ -192,7 +193,9 @@ static const char *replacement_for(struct opening *opening, const struct shim_re
                       gets->verdict == SHIM_LACKS_NAMES;
     const char *stand_in =
         is_useless ? stand_in_for(opening, request, gets && gets->verdict == SHIM_STUB) : NULL;
-    if (is_useless && !stand_in && !shim_equal(request->name.file, opening->name))
+    // One with no stand-in goes first, since --gpu-optional will not help then.
+    if (is_useless && !stand_in && !shim_equal(request->name.file, opening->name) &&
+        (!opening->missed || !shim_stand_in_file(opening->arena, SHIM_HOST_PLATFORM, &request->name)))
         opening->missed = request->name.file;
     return stand_in ? stand_in : found && (!gets || gets->defect) ? found->module.path : NULL;
 }
@@ -218,8 +221,7 @@ static const char *own_part(struct opening *opening, const struct shim_step *ste
     FOR_EACH (const struct shim_module, member, family)
         if (shim_equal(member->object.soname, step->name) &&
             !shim_listed(&opening->failed_files, member->path))
-            // A file of the same size is taken for a copy.
-            return step->result && step->result->object.file.size == member->object.file.size ? NULL
+            return step->result && shim_is_same_build(&step->result->object, &member->object) ? NULL
                                                                                               : member->path;
     return NULL;
 }

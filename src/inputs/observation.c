@@ -247,7 +247,9 @@ static void add_files(struct shim_arena *arena, struct launch *launch, const str
         add_opened_file(arena, launch,
                         (struct opened_file){opening->file, !is_fatal, .is_global = opening->is_global,
                                              is_python_module(opening->file) && !is_fatal,
-                                             .is_tried_once = true, opening->result});
+                                             .is_tried_once = true, opening->result,
+                                             !is_fatal && opening->result.failure &&
+                                                 is_extra_module(arena, opening->file)});
     }
 }
 

@@ -14,7 +14,7 @@ enum {
 };
 
 // Modules that these packages import only on demand, having found or loaded the library themselves.
-static const struct {
+static const struct on_demand {
     const char *package;
     const char *module;
     const char *needs;
@@ -63,22 +63,32 @@ struct scan {
     const char *embedded_home; // may be NULL
 };
 
-static bool add_if_on_demand(struct scan *scan, const struct package *package,
-                             const struct shim_module *module)
+static const struct on_demand *on_demand_row(const char *package, const struct shim_module *module)
 {
-    for (size_t i = 0; i < COUNT(on_demand); i++) {
-        FOR_EACH (const char, needed, module->object.needed) {
-            if (!shim_match(on_demand[i].package, package->name) ||
-                !shim_match(on_demand[i].module, shim_base_name(module->path)) ||
-                !shim_match(on_demand[i].needs, needed))
-                continue;
-            struct optional_module optional = {package->name, module->path, on_demand[i].is_alternative};
-            shim_push(scan->arena, &scan->optional_modules,
-                      KEEP(scan->arena, struct optional_module, &optional));
-            return true;
-        }
-    }
-    return false;
+    for (size_t i = 0; i < COUNT(on_demand); i++)
+        FOR_EACH (const char, needed, module->object.needed)
+            if (shim_match(on_demand[i].package, package) &&
+                shim_match(on_demand[i].module, shim_base_name(module->path)) &&
+                shim_match(on_demand[i].needs, needed))
+                return &on_demand[i];
+    return NULL;
+}
+
+const char *package_of_file(struct shim_arena *arena, const char *path)
+{
+    static const char site[] = "-packages/";
+    const char *name = strstr(path, site);
+    return name ? shim_copy_part(arena, name + strlen(site), strcspn(name + strlen(site), "./")) : NULL;
+}
+
+bool is_extra_module(struct shim_arena *arena, const char *path)
+{
+    struct shim_module module = {.path = path};
+    const char *package = package_of_file(arena, path);
+    const struct on_demand *row = package && !shim_object_read(arena, path, NULL, &module.object)
+                                      ? on_demand_row(package, &module)
+                                      : NULL;
+    return row && !row->is_alternative;
 }
 
 static bool finds_wheels(struct shim_arena *arena, const char *root, const char *package)
@@ -101,8 +111,12 @@ static void add_module(struct scan *scan, struct package *package, const char *p
     enum shim_defect defect = shim_object_read(arena, path, NULL, &module.object);
     if (defect ? !is_broken_library(defect) : !module.object.is_library)
         return;
-    if (add_if_on_demand(scan, package, &module))
+    const struct on_demand *row = on_demand_row(package->name, &module);
+    if (row) {
+        struct optional_module optional = {package->name, path, row->is_alternative};
+        shim_push(arena, &scan->optional_modules, KEEP(arena, struct optional_module, &optional));
         return;
+    }
     shim_push(arena, &package->modules, KEEP(arena, struct shim_module, &module));
     map_add(arena, &package->files, name_key(arena, shim_base_name(path)), path);
     FOR_EACH (const char, needed, module.object.needed)

@@ -42,6 +42,10 @@ const char *interpreter_in(struct shim_arena *arena, const char *prefix);
 const char *python_on_path(struct shim_arena *arena);
 
 bool is_python_source(const char *path);
+// The package or module that an installed file belongs to, or NULL.
+const char *package_of_file(struct shim_arena *arena, const char *path);
+// Whether its package is known to try it, and to work as well without.
+bool is_extra_module(struct shim_arena *arena, const char *path);
 
 // Whether some variable makes it run code of ours at its start.
 static inline bool is_reached_by_variables(const struct python *python)

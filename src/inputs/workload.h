@@ -21,6 +21,7 @@ struct opened_file {
     bool is_dispensable; // a real start has gone on without it, or its packager counts on that
     bool is_tried_once;  // by a real start, so it is no help that a later file brings what it lacked
     struct seen_result seen;
+    bool is_extra; // its package tries it, to learn whether the user has installed an add-on
 };
 SHIM_LIST(opened_files, const struct opened_file);
 

@@ -75,6 +75,9 @@ static void add_to(struct shim_arena *arena, struct cause *cause, const struct p
         is_new &= !shim_equal(listed->fault->name.file, problem->fault->name.file);
     if (is_new)
         shim_push(arena, &cause->libraries, problem);
+    const char *package = package_behind(arena, problem->fault->opening, problem->fault->needer);
+    if (package)
+        shim_push_new(arena, &cause->packages, package);
     if (problem->fault->needer)
         shim_push_new(arena, &cause->needers, shown(arena, problem->fault->needer->home->path));
 }

@@ -6,10 +6,11 @@
 
 struct cause {
     enum problem_kind kind;
-    const struct job *job;     // of the first problem
-    struct problems libraries; // the first problem about each library
-    struct shim_texts needers; // paths
-    const char *installation;  // where the libraries that would do are; may be NULL
+    const struct job *job;      // of the first problem
+    struct problems libraries;  // the first problem about each library
+    struct shim_texts needers;  // paths
+    struct shim_texts packages; // of Python's, that those belong to
+    const char *installation;   // where the libraries that would do are; may be NULL
 };
 SHIM_LIST(causes, struct cause);
 

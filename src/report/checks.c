@@ -72,13 +72,11 @@ bool is_cuda_code(struct prediction *prediction, const struct opening *opening)
 const char *package_behind(struct shim_arena *arena, const struct opening *opening,
                            const struct loaded *object)
 {
-    static const char site[] = "-packages/";
     if (opening->package)
         return opening->package;
     object =
         opening->roots.count && !opening->roots.items[0]->name.library ? opening->roots.items[0] : object;
-    const char *name = object && !object->name.library ? strstr(object->module.path, site) : NULL;
-    return name ? shim_copy_part(arena, name + strlen(site), strcspn(name + strlen(site), "./")) : NULL;
+    return object && !object->name.library ? package_of_file(arena, object->module.path) : NULL;
 }
 
 const char *located(struct shim_arena *arena, const struct shim_candidate *candidate)

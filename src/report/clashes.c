@@ -12,11 +12,6 @@ struct copy {
 };
 SHIM_LIST(copies, const struct copy);
 
-static bool shim_is_same_build(const struct shim_object *a, const struct shim_object *b)
-{
-    return a->build_id && b->build_id ? a->build_id == b->build_id : a->file.size == b->file.size;
-}
-
 // What would go wrong for the first if it got the other's copy, or NULL.
 static const char *trouble_with(struct engine *engine, const struct copy *own, const struct copy *other)
 {

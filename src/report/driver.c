@@ -98,7 +98,8 @@ static void report_no_gpu(const struct driver_check *check)
     else if (check->is_fit)
         add_driver_note(report, "the driver sees no GPU: programs start, and CUDA calls say \"no device\"");
     else
-        add_driver_note(report, "this machine has no NVIDIA driver, so programs cannot use a GPU here");
+        add_driver_note(report, "this machine has no NVIDIA driver, so no GPU work. Programs can be built "
+                                "with `cudashim run --build`, and start under `cudashim run`");
 }
 
 static void describe_driver(const struct driver_check *check, struct target_machine *target)

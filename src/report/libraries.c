@@ -64,11 +64,24 @@ static const char *headline_for_one(struct shim_arena *arena, const struct cause
     }
 }
 
+// "torch", "cupy and torch", or "cupy, jax, torch and 2 more"
+static const char *packages_in_words(struct shim_arena *arena, const struct shim_texts *packages)
+{
+    size_t ahead = packages->count > MOST_NAMED ? MOST_NAMED : packages->count - 1;
+    const char *last = packages->count > MOST_NAMED ? shim_format(arena, "%zu more", packages->count - ahead)
+                                                    : packages->items[ahead];
+    return ahead ? shim_format(
+                       arena, "%s and %s",
+                       shim_join(arena, &(struct shim_texts){.items = packages->items, .count = ahead}, ", "),
+                       last)
+                 : last;
+}
+
 // Whoever imports a package has never heard of its files, nor of the loader. NULL for other causes.
 static const char *headline_for_package(struct shim_arena *arena, const struct cause *cause)
 {
     const struct fault *fault = cause->libraries.items[0]->fault;
-    const char *package = package_behind(arena, fault->opening, fault->needer);
+    const char *package = cause->packages.count ? packages_in_words(arena, &cause->packages) : NULL;
     bool is_one = cause->libraries.count == 1;
     const char *what =
         is_one ? fault->name.file : shim_format(arena, "%zu of NVIDIA's libraries", cause->libraries.count);
@@ -76,8 +89,8 @@ static const char *headline_for_package(struct shim_arena *arena, const struct c
         return shim_format(arena, "%s cannot find %s, which %s installed in %s", package, what,
                            is_one ? "is" : "are", shim_os_native_path(arena, cause->installation));
     if (package && cause->kind == KIND_MISSING && fault->name.library && !is_fully_replaced(&fault->name))
-        return shim_format(arena, "%s needs %s, which %s not installed", package, what,
-                           is_one ? "is" : "are");
+        return shim_format(arena, "%s %s %s, which %s not installed", package,
+                           cause->packages.count > 1 ? "need" : "needs", what, is_one ? "is" : "are");
     return NULL;
 }
 

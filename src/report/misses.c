@@ -31,6 +31,16 @@ static bool has_another_version(const struct solution *solution, const struct pr
     return false;
 }
 
+// An extra that a package tries has shown that it does without the library.
+static bool is_for_an_extra(const struct fault *fault)
+{
+    FOR_EACH (const struct fault, other, fault->prediction->faults)
+        if (other->opening->kind == OPENING_PLUG_IN && other->opening->is_speculative &&
+            other->name.library == fault->name.library)
+            return true;
+    return false;
+}
+
 // Programs name many add-ons that few users install. Those that have a stand-in are what GPU work rests on.
 static bool is_worth_a_guess(const struct examination *examination, const struct fault *fault)
 {
@@ -44,7 +54,7 @@ static bool may_cost_the_gpu(const struct examination *examination, const struct
     const struct fault *fault = problem->fault;
     if (!fault->name.library || fault->need == NEED_SYMBOL || fault->is_knock_on || is_serious(problem) ||
         fault->opening->is_speculative || fault->lookup->depends_on_order || is_the_driver(&fault->name) ||
-        is_fully_replaced(&fault->name))
+        is_fully_replaced(&fault->name) || is_for_an_extra(fault))
         return false;
     if (is_guess(fault) &&
         (has_another_version(solution, problem) ||
@@ -64,7 +74,7 @@ static void report_misses(const struct examination *examination, const struct mi
     const char *who = package_behind(arena, fault->opening, fault->needer);
     who = who ? who : fault->needer ? shim_base_name(fault->needer->home->path) : "a program";
     const char *asks =
-        shim_format(arena, "%s %s %s", who, fault->opening->is_observed ? "asked for" : "may ask for",
+        shim_format(arena, "%s %s %s", who, fault->opening->seen.failure ? "asked for" : "may ask for",
                     shim_join(arena, &misses->names, ", "));
     const char *verb = misses->names.count > 1 ? "are" : "is";
     if (misses->fits)

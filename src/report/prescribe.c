@@ -133,6 +133,14 @@ static struct trial_run try_command(const struct examination *examination, const
     return trial;
 }
 
+static bool all_have_stand_ins(struct engine *engine, const struct cause *cause)
+{
+    FOR_EACH (const struct problem, problem, cause->libraries)
+        if (!problem->cure && !stand_in_for(engine, &problem->fault->name))
+            return false;
+    return true;
+}
+
 static const char *how_far_it_runs(struct shim_arena *arena, const struct problem *problem,
                                    const struct finding *finding)
 {
@@ -189,7 +197,7 @@ void prescribe(const struct examination *examination, const struct cause *cause,
             arena, despite_obstacle(arena, problem, in_shell_of(arena, examination->engine->system, run)));
     } else {
         finding->fix = fix_by_hand(examination, cause, finding);
-        if (problem->cure && problem->starts)
+        if (problem->cure && problem->starts && all_have_stand_ins(examination->engine, cause))
             finding->stopgap = shim_format(arena, "%s  # %s", run, how_far_it_runs(arena, problem, finding));
     }
 }

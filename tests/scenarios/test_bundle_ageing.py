@@ -61,7 +61,7 @@ def test_doctor_examines_a_program_through_its_launcher(machine, root):
         assert report["verdict"] == "healthy"
         (copy,) = (library["path"] for library in report["libraries"] if library["name"] == CUDART)
         assert copy.startswith(f"{root}/")
-    assert launcher.name in machine.cudashim("doctor", root).ok().stdout
+    assert launcher.name in machine.cudashim("doctor", "--verbose", root).ok().stdout
 
 
 def crlf(root, launcher):

@@ -2,6 +2,8 @@
 
 import shutil
 
+from pathlib import Path
+
 import pytest
 from harness import mocks
 from harness.bundles import (
@@ -43,10 +45,11 @@ def test_it_starts_elsewhere_with_and_without_a_driver(machine, root, reach, has
     machine.run(app).fails_with(f"{DRIVER}: {MISSING}")
     if has_driver:
         install(machine, "/usr/lib", mocks.driver(), "550.54.14")
+        assert machine.cudashim("bundle", app).ok().lines == ["nothing to add", str(app)]
     before = snapshot(root)
-    start = bundle(machine, app)
+    start = Path(machine.cudashim("bundle", *["--gpu-optional"] * has_driver, app).ok().lines[-1])
     assert start.name == ("app" if "ORIGIN" in reach else "app-cudashim")
-    (copy,) = added_files(root, before) - {"bin/app-cudashim"}
+    (copy,) = added_files(root, before) - {"bin/app-cudashim", "cudashim-opened.txt"}
     assert (root / copy).read_bytes() == stand_in(DRIVER).read_bytes(), "the driver is never copied"
     changes_nothing_again(machine, app, root, start)
 
@@ -209,7 +212,6 @@ def test_a_whole_application_gets_nothing(machine, root):
     ("soname", "reason"), [("libnppc.so.12", "no usable"), ("libnvoptix.so.1", "part of the driver")]
 )
 def test_what_cannot_be_put_in_is_named(machine, root, soname, reason):
-    install(machine, "/usr/lib", mock("libnvoptix.so.1", functions=("other",)))
     app = link_program(machine, root / "app", mock(soname, functions=("other",)), rpath("$ORIGIN"))
     result = machine.cudashim("bundle", app).fails_with(reason)
     assert result.status == 1 and soname in result.stderr

@@ -155,7 +155,12 @@ def test_the_driver_is_found_wherever_it_is_then(machine, how, trouble):
 def test_stand_ins_need_no_cudashim(machine, call, needs, failure):
     environment = venv(machine)
     add_package(machine, environment.site, call, *([stand_in(needs)] if needs else []))
-    assert_cured(machine, environment, IMPORT, failure)
+    if needs == DRIVER:
+        machine.cudashim("bundle", environment.root).fails_with("--gpu-optional")
+        machine.run(environment.python, "-c", IMPORT).fails_with(failure)
+        machine.cudashim("bundle", "--gpu-optional", environment.root).ok()
+    else:
+        assert_cured(machine, environment, IMPORT, failure)
     machine.cudashim("doctor", environment.root).ok()
     other, moved = ship(machine, environment.root)
     assert other.run(moved / "bin/python", "-c", IMPORT).ok().stderr == ""

@@ -68,11 +68,11 @@ def test_what_the_user_changed_or_added_is_kept(machine, root):
     app = application(machine, root, "$ORIGIN/../lib")
     before = snapshot(root)
     bundle(machine, app)
-    changed = root / "lib" / DRIVER
+    changed = root / "lib/libcudart.so.12"
     changed.write_text("mine")
     (root / "lib/notes").write_text("mine too")
     assert machine.cudashim("bundle", "--undo", app).fails_with(f"kept '{changed}'").status == 1
-    assert snapshot(root).keys() - before.keys() == {MANIFEST, "lib", "lib/notes", f"lib/{DRIVER}"}
+    assert snapshot(root).keys() - before.keys() == {MANIFEST, "lib", "lib/notes", f"lib/{changed.name}"}
     shutil.rmtree(root / "lib")
     machine.cudashim("bundle", "--undo", app).ok()
     assert snapshot(root) == before

@@ -93,20 +93,18 @@ def test_a_library_with_no_stand_in_is_named_and_not_copied(machine):
     assert not (root / "lib/libnppc.so.12").exists()
 
 
-def test_a_plug_in_keeps_its_fallback_unless_told_otherwise(machine):
+def test_a_plug_in_gets_stand_ins_too(machine):
     install_cublas(machine)
     root = machine.work / "app"
     app = link_program(machine, root / "bin/app", BESIDE)
     plug_in = mocks.install(machine, root / "lib", library("mock.c", "libgpu.so", mocks.mock(CUBLAS), BESIDE))
-    warning = vendor(machine, root).ok().stderr
-    assert "libgpu.so" in warning and "--gpu-optional" in warning
     machine.run(app, f"open:{plug_in}").fails_with(CUBLAS)
-    assert vendor(machine, root, "--gpu-optional").ok().stderr == ""
+    assert vendor(machine, root).ok().stderr == ""
     machine.run(app, f"open:{plug_in}").ok()
 
 
 def test_a_plain_bundle_names_all_that_is_only_stood_in_for_at_once(machine):
     root = application(machine, mocks.mock("libcudnn.so.9"), BESIDE)
-    result = machine.cudashim("bundle", root).fails_with("they are only stood in for")
+    result = machine.cudashim("bundle", root).fails_with("are not installed. The program starts, but cannot use them")
     (line,) = result.stderr.splitlines()
     assert CUBLAS in line and "libcudnn.so.9" in line and "--stand-ins-only" in line

@@ -246,11 +246,11 @@ def test_an_unlinked_symbol_that_two_versions_have(machine):
 
 # Each library is needed, and is nowhere.
 ADVICE = [
-    ("libcublas.so.12", "pip", "-m pip install --upgrade 'nvidia-cublas-cu12>=12,<13'"),
+    ("libcublas.so.12", "pip", "-m pip install 'nvidia-cublas-cu12>=12,<13'"),
     ("libcublas.so.13", "pip", "'nvidia-cublas>=13,<14'"),
     ("libcusparse.so.11", "pip", "'nvidia-cusparse-cu11>=11,<12'"),
     ("libcufft.so.11", "pip", "'nvidia-cufft-cu12>=11,<12'"),
-    ("libcudnn.so.9", "uv", "uv pip install --upgrade --python {python} 'nvidia-cudnn-cu12>=9,<10'"),
+    ("libcudnn.so.9", "uv", "uv pip install --python {python} 'nvidia-cudnn-cu12>=9,<10'"),
     (
         "libcublas.so.12",
         "conda",

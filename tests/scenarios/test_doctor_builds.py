@@ -242,7 +242,7 @@ def test_two_entries_that_differ_only_in_case(machine):
 def test_rules_past_the_limit_are_owned_up_to(machine):
     folder = windows_folder(machine)
     machine.put(f"{folder}/build.ninja", "#\n" * 300_000)
-    assert "not every link was checked" in machine.cudashim("doctor", folder).ok().stdout
+    assert "not every link was checked" in examine(machine, folder)["unknown"][0]
 
 
 @pytest.mark.parametrize("spell", [str.lower, str.upper, lambda text: "\ufeff" + text])
@@ -282,6 +282,6 @@ def test_a_libtorch_folder(machine, release, has_nvtx, expected):
 
 def test_a_toolkit_without_nvtoolsext_is_only_a_note(machine):
     root = mock_toolkit(machine)
-    assert "has no nvToolsExt" in machine.cudashim("doctor").ok().stdout
+    assert "has no nvToolsExt" in machine.cudashim("doctor", "--verbose").ok().stdout
     add_nvtoolsext(machine, root)
     assert "has no nvToolsExt" not in machine.cudashim("doctor").ok().stdout

@@ -305,9 +305,10 @@ def test_what_a_folder_leaves_out_is_named(machine, root, real):
     machine.put(root / "cut", app.read_bytes()[:3000])
     install(machine, machine.work / "store", leaf("plugin.so"))
     machine.symlink(root / "plugins", "../store")
-    lines = machine.cudashim("doctor", root).ok().lines
+    report = examine(machine, root)
+    assert report["verdict"] == "not-verified"
     for name in ("cut", "plugins"):
-        assert any(line.startswith(f"unknown  {root / name} was not examined") for line in lines)
+        assert any(line.startswith(f"{root / name} was not examined") for line in report["unknown"])
 
 
 def test_plug_ins_that_need_each_other_are_examined(machine, root, real):

@@ -36,7 +36,7 @@ def test_the_text_has_what_is_wrong_the_evidence_and_the_fix(machine):
     app, right = off_the_path(machine)
     result = machine.cudashim("doctor", app)
     assert (result.status, result.stderr) == (1, "")
-    assert result.stdout.partition("\n\n")[2].splitlines() == [
+    assert result.stdout.partition("\n\n")[0].splitlines() == [
         f"problem  {CUSPARSE} is on this machine, but where the loader does not look",
         "  needs  /app/app",
         "   gets  nothing",

@@ -88,7 +88,7 @@ def test_each_input_is_counted(machine, root):
     assert len({entry["kind"] for entry in examined}) == 3
     assert (folder["programs"], folder["libraries"], folder["packages"]) == (2, 2, 0)
     assert (program["programs"], program["packages"], python["packages"]) == (1, 0, 2)
-    assert len(rows(machine.cudashim("doctor", *inputs).ok(), "checked")) == 3
+    assert len(rows(machine.cudashim("doctor", "--verbose", *inputs).ok(), "checked")) == 3
 
 
 def shell_script(machine, root):
@@ -107,7 +107,8 @@ def test_what_could_not_be_known_is_said(machine, root, set_up):
     report = examine(machine, path)
     assert any(subject in text for text in report["unknown"])
     assert set(report["unknown"]) <= set(report["notes"])
-    assert any(subject in row for row in rows(machine.cudashim("doctor", path), "unknown"))
+    reason, step = machine.cudashim("doctor", path).lines[:2]
+    assert reason.startswith("not verified  ") and subject in reason and "cudashim doctor --run" in step
 
 
 def assert_names_several(problem, kind):
@@ -293,9 +294,11 @@ def test_a_library_that_lacks_a_symbol_version_is_too_old(machine, root, by_plug
     assert examine(machine, root)["verdict"] == "healthy"
 
 
-def test_programs_inside_packages_are_said_not_to_be_examined(machine):
+def test_a_program_inside_a_package_that_would_not_start_is_a_doubt(machine):
     environment = venv(machine)
     machine.put(environment.site / "tool/notes", "text")
-    assert "inside packages" not in str(examine(machine, environment.root)["unknown"])
     server = cudart_program(machine, environment.site / "tool/server")
-    assert any(str(server) in line for line in examine(machine, environment.root)["unknown"])
+    (doubt,) = examine(machine, environment.root)["unknown"]
+    assert str(server) in doubt and CUDART in doubt
+    install(machine, "/usr/lib", cudart())
+    assert examine(machine, environment.root)["unknown"] == []

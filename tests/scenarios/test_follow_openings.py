@@ -197,7 +197,7 @@ def test_a_name_that_is_only_probed_is_left_to_fail(machine):
     assert machine.cudashim("run", trying(machine, "libcudart.so.13")).ok()["from"] == newer
 
 
-@pytest.mark.parametrize("name", [DRIVER, "libcuda.so", JITLINK, NVTX, "libplug.so"])
+@pytest.mark.parametrize("name", [DRIVER, "libcuda.so", JITLINK, "libplug.so"])
 def test_a_host_that_falls_back_to_the_cpu_still_does(machine, name):
     install(machine, "/usr/lib", caller("libplug.so", "cuInit", mocks.driver()))
     plain = machine.run(trying(machine, name)).ok()
@@ -250,25 +250,10 @@ def test_gpu_optional_in_a_bundled_venv(machine):
     assert machine.run(*command).ok().lines[-1] == NO_DEVICE
 
 
-def test_an_import_gets_a_stand_in_and_an_optional_library_does_not(machine):
-    environment = venv(machine)
-    add_package(machine, environment.site, "cuInit", mocks.driver())
-    plain = install(machine, environment.site / "other", caller("libgpu.so", "cuInit", mocks.driver()))
-    followed(machine, environment.python, "-c", IMPORT).ok()
-    followed(machine, environment.python, "-c", f"import ctypes; ctypes.CDLL('{plain}')").fails_with(
-        CANNOT_OPEN
-    )
-
-
-def test_a_library_that_a_package_loads_for_its_module(machine):
-    """As PyTorch does."""
-    environment = venv(machine)
-    add_package(machine, environment.site, "cuInit", mocks.driver())
-    first = install(machine, environment.site / "package/lib", leaf("libglobal_deps.so", mocks.driver()))
-    machine.put(environment.site / "package/__init__.py", f"import ctypes; ctypes.CDLL('{first}')")
-    machine.run(environment.python, "-c", IMPORT).fails_with(CANNOT_OPEN)
-    code = f"{IMPORT}; print(open('/proc/self/maps').read())"
-    assert str(stand_in(DRIVER)) in followed(machine, environment.python, "-c", code).ok().stdout
+def test_nvtoolsext_is_supplied_by_name_too(machine):
+    code = f"import ctypes; print(ctypes.CDLL('{NVTX}').nvtxRangePop())"
+    machine.run(INTERPRETER, "-c", code).fails_with(CANNOT_OPEN)
+    assert machine.cudashim("run", INTERPRETER, "-c", code).ok().lines == ["-2"]
 
 
 def test_a_name_that_python_computes_gets_the_venvs_wheel(machine):

@@ -62,7 +62,7 @@ def test_the_json_lists_each_files_architectures(machine):
     assert report["gpu_code"] == [
         {"path": app, "architectures": names, "ptx_version": "8.8", "verdict": "unchecked"}
     ]
-    assert any("--gpu" in text for text in report["unknown"])
+    assert report["verdict"] == "healthy" and any("--gpu" in text for text in report["notes"])
 
 
 @pytest.mark.parametrize(

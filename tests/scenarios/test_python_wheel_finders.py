@@ -19,7 +19,7 @@ def test_a_release_that_finds_the_wheels_is_left_alone(machine):
     environment = with_cupy(machine, "from cuda import pathfinder\n")
     wheel = add_wheel(machine, environment.site, mocks.mock(CUSPARSE))
     add_wheel(machine, environment.site, mocks.jitlink(12, 4))
-    assert wheel in machine.cudashim("doctor", environment.root).ok().stdout
+    assert wheel in machine.cudashim("doctor", "--verbose", environment.root).ok().stdout
     command = (environment.python, "-c", PRINT_ENVIRONMENT)
     assert machine.cudashim("run", *command).ok().stdout == machine.run(*command).ok().stdout
 

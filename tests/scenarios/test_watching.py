@@ -5,7 +5,7 @@ import json
 import pytest
 from harness import mocks, program
 from harness.bundles import TOOLKIT, bundle, changes_nothing_again, ship, snapshot
-from harness.doctor import examine, paste
+from harness.doctor import watch, examine, paste
 from harness.fixtures import rpath, runpath
 from harness.following import broken_plug_in, broken_program, host, script, through_ctypes, trying
 from harness.mocks import DRIVER, install
@@ -21,13 +21,6 @@ from harness.samples import (
     cudart_program,
     leaf,
 )
-
-
-def watch(machine, *command, **options):
-    result = machine.cudashim("doctor", "--json", "--run", "--", *command, **options)
-    report = json.loads(result.stdout)
-    assert result.status == bool(report["problems"]), result
-    return {**report, "output": result.stderr}
 
 
 def only(report):
@@ -111,7 +104,7 @@ def test_a_library_that_is_not_nvidias(machine):
 
 def test_what_was_not_seen_is_said(machine):
     assert "exited with status 3" in str(watch(machine, "sh", "-c", "exit 3")["unknown"])
-    assert "cannot be followed" in str(watch(machine, "env", program("tells_state.c", "-static"))["unknown"])
+    assert "could not be followed" in str(watch(machine, "env", program("tells_state.c", "-static"))["unknown"])
 
 
 @pytest.mark.parametrize(

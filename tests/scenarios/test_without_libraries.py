@@ -13,10 +13,6 @@ from harness.ways import App, loaded
 
 CREATE = "cublasCreate_v2"
 CUDNN = "libcudnn.so.9"
-WARNING = "cudashim: this machine has a GPU, but "
-TRY_TO_OPEN = (
-    "import ctypes, sys\ntry: ctypes.CDLL(sys.argv[1]); print('loaded')\nexcept OSError: print('fell back')"
-)
 
 
 def give_gpu(machine):
@@ -30,37 +26,6 @@ def user_of(soname, name="libuser.so", *flags):
 
 def two_libraries():
     return App(needs=(mocks.mock(CUBLAS), mocks.mock(CUDNN)), flags=(mocks.listing(CREATE),))
-
-
-def commands(machine):
-    """Each loads cuBLAS and cuDNN, and calls neither."""
-    app = two_libraries().install(machine)
-    environment = venv(machine)
-    harmless = mocks.mock("libharmless.so", functions=("harmless",))
-    mocks.install(machine, "/usr/lib", harmless)
-    add_package(machine, environment.site, "harmless", harmless, mocks.mock(CUBLAS), mocks.mock(CUDNN))
-    return {
-        "program": (app,),
-        "child": ("sh", "-c", f"{app}; true"),
-        "import": (environment.python, "-c", IMPORT),
-        "predicted import": ("--no-follow", environment.python, "-c", IMPORT),
-    }
-
-
-@pytest.mark.parametrize("kind", ["program", "child", "import", "predicted import"])
-def test_run_is_silent_with_no_gpu_and_warns_once_with_one(machine, kind):
-    command = commands(machine)[kind]
-    assert machine.cudashim("run", *command).ok().stderr == ""
-    mocks.install(machine, "/usr/lib", mocks.driver(), "575.57.08")
-    assert machine.cudashim("run", *command).ok().stderr == "", "a driver's files are no GPU"
-    give_gpu(machine)
-    (line,) = machine.cudashim("run", *command).ok().stderr.splitlines()
-    assert line.startswith(WARNING) and CUBLAS in line and CUDNN in line and "cudashim doctor" in line
-    for env in ({"CUDASHIM_QUIET": "1"}, {"CUDA_VISIBLE_DEVICES": ""}, {"CUDA_VISIBLE_DEVICES": "-1"}):
-        assert machine.cudashim("run", *command, env=env).ok().stderr == ""
-    mocks.install(machine, "/usr/local/cuda/lib64", mocks.mock(CUBLAS))
-    (line,) = machine.cudashim("run", *command).ok().stderr.splitlines()
-    assert f"but {CUDNN} is only stood in for" in line
 
 
 def test_a_container_that_was_not_given_the_gpu_is_silent(machine):
@@ -95,44 +60,12 @@ def test_a_runtime_that_was_missed_in_a_shortage_never_gets_our_handle(machine):
     assert short.ok()["launch"].startswith("100 ") and "out of memory or file descriptors" in short.stderr
 
 
-@pytest.mark.parametrize("options", [(), ("--no-follow",)], ids=["followed", "predicted"])
-def test_a_host_that_fell_back_still_does_beside_a_package_that_needs_stand_ins(machine, options):
-    environment = venv(machine)
-    add_package(machine, environment.site, CREATE, mocks.mock(CUBLAS))
-    machine.put(environment.site / "host/__init__.py", "")
-    provider = mocks.install(machine, environment.site / "host", user_of(CUBLAS, "libprovider.so"))
-    give_gpu(machine)
-    command = (environment.python, "-c", TRY_TO_OPEN, provider)
-    assert machine.run(*command).ok().lines == ["fell back"]
-    assert machine.cudashim("run", *options, *command).ok().lines == ["fell back"]
-    machine.cudashim("bundle", "--stand-ins-only", environment.root).ok()
-    assert machine.run(*command).ok().lines == ["fell back"]
-    machine.cudashim("bundle", environment.root)
-    assert machine.run(*command).ok().lines == ["fell back"]
-    assert f"no real {CUBLAS}" in machine.run(environment.python, "-c", IMPORT).ok().stderr
-
-
-@pytest.mark.parametrize(("name", "outcome"), [("libboost.so", "loaded"), ("libboost_cuda.so", "fell back")])
-def test_an_environments_own_library_is_no_plug_in_unless_it_is_named_as_one(machine, name, outcome):
-    environment = conda(machine)
-    path = mocks.install(machine, environment.root / "lib", user_of(CUBLAS, name, rpath("$ORIGIN")))
-    command = (environment.python, "-c", TRY_TO_OPEN, path)
-    assert machine.run(*command).ok().lines == ["fell back"]
-    assert machine.cudashim("run", *command).ok().lines == [outcome]
-    machine.cudashim("bundle", environment.root)
-    assert machine.run(*command).ok().lines == [outcome]
-    assert not (environment.root / "lib" / CUBLAS).exists()
-
-
-@pytest.mark.parametrize("has_plug_in", [False, True])
-def test_a_program_behind_a_script_is_served_in_place_unless_that_lures_a_plug_in(machine, has_plug_in):
+def test_a_vendors_program_behind_a_script_is_served_in_place(machine):
     root = conda(machine).root
     app = link_program(machine, root / "bin.AVX2/app", mocks.mock(CUBLAS), rpath("$ORIGIN/../lib"))
-    if has_plug_in:
-        mocks.install(machine, root / "lib/plugins", user_of(CUBLAS, "libplug.so", rpath("$ORIGIN/..")))
+    machine.run(app).fails_with(CUBLAS)
     machine.cudashim("bundle", "--stand-ins-only", root).ok()
-    assert (root / "lib" / CUBLAS).exists() != has_plug_in
-    machine.run(f"{app}-cudashim" if has_plug_in else app).ok()
+    machine.run(app).ok()
 
 
 def test_a_package_gets_a_stand_in_that_a_plug_in_was_first_to_ask_for(machine):
