@@ -21,7 +21,8 @@ case $state:$line[1] in
   command:*) _describe command subcommands ;;
   *:run) _arguments -S -A '-*' $help $build $optional '--no-follow[only predict]' '*:: : _normal' ;;
   *:doctor)
-    _arguments -S $help $watch '--json[print one JSON object]' '--gpu=[hold the kernels against this GPU]:GPU:' \
+    _arguments -S $help $watch '--json[print one JSON object]' '--verbose[print every problem and library]' \
+      '--require-gpu[count a missing GPU as a problem]' '--gpu=[hold the kernels against this GPU]:GPU:' \
       '--driver=[and against this version of the driver]:version:' '*:path:_files'
     ;;
   *:explain) _arguments -S $help '*:error:' ;;

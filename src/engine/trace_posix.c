@@ -20,6 +20,8 @@ enum {
     TRACE_SECONDS = 60
 };
 
+SHIM_LIST(descriptors, int);
+
 bool loader_refuses_executable_stacks(void)
 {
     return shim_compare_versions(gnu_get_libc_version(), "2.41") >= 0;
@@ -60,31 +62,36 @@ static struct loaded_objects files_to_preload(struct prediction *prediction, con
     return files;
 }
 
-// In the child. LD_PRELOAD cannot hold every path, but a descriptor can stand for a directory.
-static const char *preloadable(struct shim_arena *arena, const char *path)
+// LD_PRELOAD cannot hold every path, but a descriptor can stand for a directory. Adds each such to `opened`.
+static const char *preload_list(struct shim_arena *arena, const struct loaded_objects *files,
+                                struct descriptors *opened)
 {
-    if (!strpbrk(path, " :$"))
-        return strchr(path, '/') ? path : shim_path(arena, ".", path);
-    return shim_format(arena, "/proc/self/fd/%d/%s", open(shim_directory_of(arena, path), O_PATH),
-                       shim_base_name(path));
+    struct shim_texts paths = {0};
+    FOR_EACH (const struct loaded, file, *files) {
+        const char *path = file->module.path;
+        if (strpbrk(path, " :$")) {
+            int directory = open(shim_directory_of(arena, path), O_PATH);
+            shim_push(arena, opened, KEEP(arena, int, &directory));
+            path = shim_format(arena, "/proc/self/fd/%d/%s", directory, shim_base_name(path));
+        }
+        shim_push(arena, &paths, strchr(path, '/') ? path : shim_path(arena, ".", path));
+    }
+    return shim_join(arena, &paths, ":");
 }
 
 static _Noreturn void become_loader(struct prediction *prediction, const char *const *arguments,
-                                    const struct loaded_objects *files, bool is_lazy, int output)
+                                    const char *preloads, bool is_lazy, int output)
 {
     struct shim_arena *arena = prediction->engine->arena;
-    struct shim_texts preloads = {0};
     output = fcntl(output, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
-    FOR_EACH (const struct loaded, file, *files)
-        shim_push(arena, &preloads, preloadable(arena, file->module.path));
     const char *library_path = prediction->home.library_path;
     const char *variables[] = {"LD_TRACE_LOADED_OBJECTS=1",
                                "LD_WARN=1",
                                is_lazy ? "LD_BIND_NOW=" : "LD_BIND_NOW=1",
                                shim_format(arena, "LD_LIBRARY_PATH=%s", library_path ? library_path : ""),
-                               shim_format(arena, "LD_PRELOAD=%s", shim_join(arena, &preloads, ":")),
+                               shim_format(arena, "LD_PRELOAD=%s", preloads),
                                NULL};
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     alarm(TRACE_SECONDS);
@@ -103,7 +110,7 @@ static const char *read_all(struct shim_arena *arena, int input)
 
 // Its output, or "" if it could not be started.
 static const char *ask_loader(struct prediction *prediction, const char *const *arguments,
-                              const struct loaded_objects *files, bool is_lazy)
+                              const char *preloads, bool is_lazy)
 {
     struct shim_arena *arena = prediction->engine->arena;
     int ends[2];
@@ -112,7 +119,7 @@ static const char *ask_loader(struct prediction *prediction, const char *const *
         return "";
     pid_t child = fork();
     if (child == 0)
-        become_loader(prediction, arguments, files, is_lazy, ends[1]);
+        become_loader(prediction, arguments, preloads, is_lazy, ends[1]);
     close(ends[1]);
     const char *output = read_all(arena, ends[0]);
     close(ends[0]);
@@ -122,16 +129,12 @@ static const char *ask_loader(struct prediction *prediction, const char *const *
                                : output;
 }
 
-// By its file, or by its name where the path was a descriptor's. NULL if the prediction has no such object.
+// NULL if the prediction has no such object.
 static const struct loaded *object_at(const struct prediction *prediction, const char *path)
 {
-    const char *identity = read_object(prediction->engine, path)->identity;
-    const struct loaded *object = identity ? map_get(&prediction->by_file, identity) : NULL;
-    FOR_EACH (const struct opening, opening, prediction->openings)
-        FOR_EACH (const struct loaded, named, opening->objects)
-            if (!object && shim_equal(shim_base_name(named->module.path), shim_base_name(path)))
-                object = named;
-    return object;
+    const char *real = shim_os_real_path(prediction->engine->arena, path);
+    const char *identity = real ? read_object(prediction->engine, real)->identity : NULL;
+    return identity ? map_get(&prediction->by_file, identity) : NULL;
 }
 
 // "undefined symbol: NAME[, version V]\t(FILE)", or "symbol NAME version V not defined in file ...\t(FILE)".
@@ -179,10 +182,14 @@ struct trace trace_openings(struct prediction *prediction, const struct openings
     FOR_EACH (const struct loaded, file, files)
         if (strpbrk(shim_base_name(file->module.path), " :$"))
             return trace;
-    struct shim_texts lines = shim_split(arena, ask_loader(prediction, arguments, &files, is_lazy), "\n");
+    struct descriptors opened = {0};
+    const char *preloads = preload_list(arena, &files, &opened);
+    struct shim_texts lines = shim_split(arena, ask_loader(prediction, arguments, preloads, is_lazy), "\n");
     trace.has_answered = lines.count > 0;
     FOR_EACH (const char, line, lines)
         if (!is_harmless(line) && !read_undefined(prediction, &trace, line) && !trace.complaint)
             trace.complaint = line + strspn(line, "\t");
+    FOR_EACH (const int, directory, opened)
+        close(*directory);
     return trace;
 }

@@ -16,16 +16,21 @@ from .paths import scratch
 from .ways import App
 
 SUFFIX_FLAGS = {"": 0, "a": 0x100000, "f": 0x200000}
+ZSTD_FLAG = 0x8000
 KERNEL_BYTES = 2560
-LEVELS = {"470": 11040, "535": 12020, "575": 12090, "580": 13000, "595": 13020}
+LEVELS = {"470": 11040, "535": 12020, "550": 12040, "575": 12090, "580": 13000, "595": 13020}
 
 
 def entry(target: str, kind: int = 0) -> bytes:
-    """For a target such as "sm_90a", or with the version of its PTX or format, as in "compute_90:8.4"."""
-    form, number, suffix, version = re.fullmatch(r"(sm|compute)_(\d+)([af]?):?(.*)", target).groups()
+    """For a target such as "sm_90a", or with the version of its PTX or format, as in "compute_90:8.4".
+
+    "+zstd" at the end marks it as packed so.
+    """
+    packing = ZSTD_FLAG * target.endswith("+zstd")
+    form, number, suffix, version = re.match(r"(sm|compute)_(\d+)([af]?):?([\d.]*)", target).groups()
     major, minor = map(int, (version or ("1.7" if form == "sm" else "7.0")).split("."))
     kind = kind or (2 if form == "sm" else 1)
-    header = (kind, 0x101, 64, KERNEL_BYTES, minor, major, int(number), SUFFIX_FLAGS[suffix])
+    header = (kind, 0x101, 64, KERNEL_BYTES, minor, major, int(number), SUFFIX_FLAGS[suffix] | packing)
     return struct.pack("<HHIQ8xHHI8xQ16x", *header) + bytes(KERNEL_BYTES)
 
 

@@ -68,7 +68,7 @@ def test_what_the_user_changed_or_added_is_kept(machine, root):
     app = application(machine, root, "$ORIGIN/../lib")
     before = snapshot(root)
     bundle(machine, app)
-    changed = root / "lib/libcudart.so.12"
+    changed = root / "lib" / mocks.CUSPARSE
     changed.write_text("mine")
     (root / "lib/notes").write_text("mine too")
     assert machine.cudashim("bundle", "--undo", app).fails_with(f"kept '{changed}'").status == 1

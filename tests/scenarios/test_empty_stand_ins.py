@@ -68,7 +68,7 @@ def test_no_file_name_decides(machine, name, way):
     environment = conda(machine)
     place = Path(name.replace("SITE", str(environment.site)))
     path = install(machine, environment.root / place.parent, user(place.name))
-    command = (environment.python, "-c", OPEN, path)
+    command = (environment.python, "-c", ("import p\n" if "SITE" in name else "") + OPEN, path)
     assert apply(machine, way, environment.root, *command).ok().lines == ["fell back"]
     install(machine, TOOLKIT, mocks.mock(CUBLAS))
     assert machine.run(*command).ok().lines == ["fell back"]

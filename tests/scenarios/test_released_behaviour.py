@@ -3,6 +3,7 @@
 import pytest
 import test_doctor as programs
 import test_doctor_builds as builds
+import test_doctor_loads as loads
 import test_driver_cures as drivers
 import test_machine_state as states
 from harness import mocks
@@ -64,9 +65,9 @@ def driver_answering(machine, status, version):
     whole_driver(machine, mocks.driver(status), version)
 
 
-def of_kernels(targets, gpu="90"):
+def of_kernels(targets, gpu="90", version="580.65.06"):
     def on_a_gpu(machine):
-        give_gpus(machine, gpus=gpu)
+        give_gpus(machine, version, gpu)
         app = with_kernels(targets) if targets else App(flags=(section(b"damaged" * 9),))
         return [app.install(machine)]
 
@@ -110,6 +111,8 @@ KINDS = {
     "no-kernel-image": of_kernels("sm_80"),
     "ptx-too-new": of_kernels("compute_90:9.2"),
     "gpu-dropped": of_kernels("compute_75:9.0", "61"),
+    "packed-too-new": of_kernels("sm_90+zstd", version="535.183.01"),
+    "undefined-symbol": lambda machine: [loads.for_another_pytorch(machine).root],
     "gpu-code-unknown": of_kernels(None),
     "build-needs-nvtoolsext": of_a_build(Torch_DIR="C:/libtorch/share/cmake/Torch"),
     "no-driver-to-link": no_driver_to_link,

@@ -1,6 +1,7 @@
 """What `cudashim run` changes in a program's environment: as little as works."""
 
 import shutil
+import os
 from pathlib import Path
 
 import pytest
@@ -181,6 +182,15 @@ def test_a_thousand_parallel_starts_on_a_cold_cache(machine, fit):
     result = machine.run(program("starts_many.c"), "1000", "1000", *command, time_limit_s=300).ok()
     assert (result["succeeded"], result.every("from"), result.stderr) == ("1000", [fit] * 1000, "")
     assert len(list((machine.home / ".cache/cudashim/links/v1").iterdir())) == 1
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a directory to another user")
+@pytest.mark.parametrize("variable", ["HOME", "XDG_CACHE_HOME"])
+def test_root_writes_nothing_into_a_users_home(machine, fit, variable):
+    os.chown(machine.home, 1000, 1000)
+    machine.env[variable] = str(machine.home if variable == "HOME" else machine.home / "cache")
+    assert application().run(machine, NEW_CALL).ok()["from"] == fit
+    assert list(machine.home.iterdir()) == []
 
 
 @pytest.mark.parametrize("home", ["read-only", "missing", "a file", "unset"])

@@ -32,7 +32,7 @@ def test_a_program_that_a_script_starts(machine):
     app, real = broken_program(machine)
     job = script(machine, f'cd {app.parent}; ./app "$1"', name="it's a job")
     plain = examine(machine, job)
-    assert plain["verdict"] == "no-cuda" and "doctor --run" in str(plain["unknown"])
+    assert plain["verdict"] == "not-verified" and "doctor --run" in str(plain["next"])
     report = watch(machine, job, MALLOC)
     assert CANNOT_OPEN in report["output"], "it is not cured meanwhile"
     assert (only(report)["kind"], only(report)["needed_by"]) == ("off-path", str(app))
@@ -121,9 +121,41 @@ def test_bad_usage(machine, arguments):
     assert machine.cudashim(*arguments).fails_with("cudashim: ").status == 2
 
 
-def test_no_log_is_left(machine):
-    machine.cudashim("doctor", "--run", "true", env={"TMPDIR": machine.cwd}).ok()
-    assert list(machine.cwd.iterdir()) == []
+@pytest.mark.parametrize("ending", ["true", "kill -KILL $PPID"])
+def test_no_file_is_written(machine, ending):
+    listing = f"find /tmp /var/tmp /dev/shm {machine.work} -xdev -type f"
+    watching = f"cudashim doctor --run sh -c '/bin/true; {ending}' >&2"
+    assert paste(machine, f"{watching}; {listing}").stdout == paste(machine, listing).stdout
+
+
+def test_only_what_the_search_reads_is_recorded(machine):
+    job = "/bin/true; for file in /proc/$PPID/fd/*; do readlink $file | grep -q memfd && head -c 1000000 $file; done"
+    env = {"API_TOKEN": "hush-hush", "CUDA_HOME": "/opt/searched"}
+    recording = watch(machine, "sh", "-c", job, env=env)["output"]
+    assert "/opt/searched" in recording and "hush-hush" not in recording
+
+
+@pytest.mark.parametrize("ending", ["exit 1", "kill -SEGV $$"])
+def test_a_command_that_failed_is_never_healthy(machine, ending):
+    install(machine, "/usr/lib", cudart())
+    app = cudart_program(machine, machine.work / "app/app")
+    assert watch(machine, "sh", "-c", f"{app}; true")["verdict"] == "healthy"
+    assert watch(machine, "sh", "-c", f"{app}; {ending}")["verdict"] == "not-verified"
+
+
+def test_nor_is_a_recording_that_is_cut_short(machine):
+    install(machine, "/usr/lib", cudart())
+    code = f"import ctypes; ctypes.CDLL('{CUDART}')\nfor each in range(COUNT):\n try: ctypes.CDLL(f'/{{each}}' + 4000 * 'x')\n except OSError: pass"
+    python = venv(machine).python
+    assert watch(machine, python, "-c", code.replace("COUNT", "10"))["verdict"] == "healthy"
+    assert watch(machine, python, "-c", code.replace("COUNT", "20000"))["verdict"] == "not-verified"
+
+
+def test_a_watched_load_goes_as_it_would(machine):
+    install(machine, machine.work / "app/own", cudart())
+    for name in (CUDART, "libcudart.so.13"):
+        app = trying(machine, name, flags=(runpath("$ORIGIN/../own"),))
+        assert watch(machine, app)["output"] == machine.run(app).ok().stdout
 
 
 @pytest.mark.parametrize("name", [CUDART, "libcudart.so"])

@@ -125,14 +125,21 @@ def _may_be_about_a_stray(trial: Trial, problem: dict) -> bool:
     return libraries.stem_of(os.path.basename(file)) in _stems_of_strays(trial) & libraries.DEPENDENCY.keys()
 
 
+def _objects(report: dict) -> bool:
+    """Each thing is started alone, so nothing here shows or refutes a clash between two packages."""
+    return bool(report["problems"]) or any("bring different copies" not in doubt for doubt in report["unknown"])
+
+
 def verdict(trial: Trial) -> Violations:
     certain, doubtful = _faults(trial, trial.plain, trial.needs_only_driver)
     problems = trial.report["problems"]
-    if trial.doctor_status != bool(problems):
+    if trial.doctor_status != (1 if problems else 3 if trial.report["unknown"] else 0):
         yield "verdict: the exit status disagrees with the report", ""
     if certain and not problems:
         yield f"verdict: healthy, but something {certain[0]}", ""
     if not certain and not doubtful:
+        if not problems and not trial.strays and _objects(trial.report):
+            yield "verdict: all works, but doctor is in doubt", trial.report["unknown"][0]
         for problem in problems:
             if not _may_be_about_a_stray(trial, problem):
                 yield f"verdict: all works, but doctor reports {problem['kind']}", problem["library"]
@@ -199,7 +206,7 @@ def bundles(trial: Trial) -> Violations:
         certain, _ = _faults(trial, bundle.launched, bundle.needs_only_driver)
         if certain:
             yield f"bundle: exit 0, but something {certain[0]}", bundle.line
-        elif bundle.doctor_status != 0:
+        elif _objects(bundle.report):
             yield "bundle: exit 0, but doctor objects", bundle.line
         if "nothing to add" not in bundle.second_output.splitlines():
             yield "bundle: a second one adds more", bundle.line

@@ -25,7 +25,7 @@ class Bundle:
     direct: Outcomes
     launched: Outcomes
     needs_only_driver: set[Thing]
-    doctor_status: int | None = None
+    report: dict | None = None
     second_output: str = ""
     left_by_undo: tuple[str, ...] = ()
 
@@ -65,7 +65,7 @@ class Trial:
         self.needs_only_driver = self._needing_only_driver(self.plain, self._starts)
         doctor = self.shell.cudashim("doctor", "--json", layout.path)
         self.doctor_status = doctor.returncode
-        self.report = json.loads(doctor.stdout) if doctor.returncode in (0, 1) else None
+        self.report = json.loads(doctor.stdout) if doctor.returncode in (0, 1, 3) else None
 
     def _needing_only_driver(self, outcomes: Outcomes, starts: dict[Thing, str]) -> set[Thing]:
         """The hosts of a plug-in that would work if this machine had a driver."""
@@ -117,7 +117,7 @@ class Trial:
         if bundle.status == 0:
             # A program that was given a launcher is as it was when it is started by itself.
             examined = starts[self.layout.things[0]] if self.layout.kind == "program" else self.layout.path
-            bundle.doctor_status = self.shell.cudashim("doctor", examined, note="  # bundled").returncode
+            bundle.report = json.loads(self.shell.cudashim("doctor", "--json", examined, note="  # bundled").stdout)
             bundle.second_output = self.shell.cudashim(*shlex.split(line)[1:], note="  # again").stdout
         return bundle
 
