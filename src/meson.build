@@ -16,6 +16,7 @@ else
   # Both are part of the C library from glibc 2.34.
   system_libraries = [cc.find_library('dl', required: false), cc.find_library('pthread', required: false)]
   platform_finder = files('finder/process_linux.c', 'os/exports_posix.c', 'os/linking_posix.c', 'os/posix.c')
+  platform_finder += files('os/processor_posix.c')
   platform_binder = files('standin/start_elf.c')
   mark_source = files('standin/mark_elf.c')
   platform_command = files('apply/build_linux.c', 'apply/environment_linux.c', 'apply/link_directory_posix.c')

@@ -12,8 +12,9 @@ struct shim_look look_at_program(const char *file);
 // A path that LD_PRELOAD can hold, or NULL.
 const char *follower_to_preload(void);
 const char *why_no_follower(void);
-// What to add to this process's environment, for a program to load the follower.
-struct settings follower_settings(const char *follower, const char *options, bool has_sanitizer);
+// Sets the variables of the fix, and those that have this process load the follower, unless that is NULL.
+void set_fix_and_follower(const struct settings *fix, const char *follower, const char *options,
+                          const struct shim_look *look);
 
 // Runs the command to its end, with its output on standard error. Fails if it cannot be started or watched.
 struct observation watch_command(const struct shim_texts *words, const char *options);

@@ -58,18 +58,22 @@ const char *why_no_follower(void)
         installed_follower());
 }
 
-struct settings follower_settings(const char *follower, const char *options, bool has_sanitizer)
+void set_fix_and_follower(const struct settings *fix, const char *follower, const char *options,
+                          const struct shim_look *look)
 {
+    const char *preloads = shim_os_variable(memory, "LD_PRELOAD");
+    FOR_EACH (const struct setting, setting, *fix)
+        host_set_variable(setting->name, setting->value);
+    if (!follower)
+        return;
     struct shim_texts variables = own_variables();
+    options = shim_noting_preloads(memory, shim_format(memory, SHIM_OWN_PROCESS "%s", options), look,
+                                   preloads, getenv("LD_PRELOAD"));
     struct shim_texts assignments =
-        shim_follower_settings(memory, &variables, follower, options, has_sanitizer);
-    struct settings settings = {0};
-    FOR_EACH (const char, assignment, assignments) {
-        struct setting setting = {shim_copy_part(memory, assignment, strcspn(assignment, "=")),
-                                  strchr(assignment, '=') + 1};
-        shim_push(memory, &settings, KEEP(memory, struct setting, &setting));
-    }
-    return settings;
+        shim_follower_settings(memory, &variables, follower, options, look->has_sanitizer);
+    FOR_EACH (const char, assignment, assignments)
+        host_set_variable(shim_copy_part(memory, assignment, strcspn(assignment, "=")),
+                          strchr(assignment, '=') + 1);
 }
 
 void step_into(const struct seen_process *process)

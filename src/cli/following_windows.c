@@ -2,6 +2,7 @@
 #include "cli/following.h"
 
 #include "cli/command.h"
+#include "cli/host.h"
 
 struct shim_look look_at_program(const char *file)
 {
@@ -18,12 +19,14 @@ const char *why_no_follower(void)
     return "a program cannot be followed on Windows; name the programs or their folder instead";
 }
 
-struct settings follower_settings(const char *follower, const char *options, bool has_sanitizer)
+void set_fix_and_follower(const struct settings *fix, const char *follower, const char *options,
+                          const struct shim_look *look)
 {
     (void)follower;
     (void)options;
-    (void)has_sanitizer;
-    return (struct settings){0};
+    (void)look;
+    FOR_EACH (const struct setting, setting, *fix)
+        host_set_variable(setting->name, setting->value);
 }
 
 struct observation watch_command(const struct shim_texts *words, const char *options)

@@ -37,16 +37,7 @@ static int run(char **arguments)
         add_start(&workload, file, &words, &look);
         struct environment fix = fix_for(&workload, build ? &words : NULL);
         warn_of_fatal_problem(fix.solution);
-        FOR_EACH (const struct setting, setting, fix.settings)
-            host_set_variable(setting->name, setting->value);
-        struct settings following =
-            follower
-                ? follower_settings(follower,
-                                    is_gpu_optional ? SHIM_OWN_PROCESS SHIM_GPU_OPTIONAL : SHIM_OWN_PROCESS,
-                                    look.has_sanitizer)
-                : (struct settings){0};
-        FOR_EACH (const struct setting, setting, following)
-            host_set_variable(setting->name, setting->value);
+        set_fix_and_follower(&fix.settings, follower, is_gpu_optional ? SHIM_GPU_OPTIONAL : "", &look);
     }
     shim_forget_facts(memory);
     return host_execute(&words);

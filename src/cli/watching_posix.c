@@ -55,14 +55,8 @@ static _Noreturn void become(const struct shim_texts *words, const char *file, c
         add_start(&workload, file, words, &look);
         settings = fix_for(&workload, NULL).settings;
     }
-    FOR_EACH (const struct setting, setting, settings)
-        host_set_variable(setting->name, setting->value);
-    if (look.can_load_follower)
-        settings = follower_settings(follower_to_preload(),
-                                     shim_format(memory, SHIM_OWN_PROCESS "%s:%s", options, recording),
-                                     look.has_sanitizer);
-    FOR_EACH (const struct setting, setting, settings)
-        host_set_variable(setting->name, setting->value);
+    set_fix_and_follower(&settings, look.can_load_follower ? follower_to_preload() : NULL,
+                         shim_format(memory, "%s:%s", options, recording), &look);
     _exit(host_execute(words));
 }
 

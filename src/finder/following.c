@@ -58,6 +58,15 @@ void shim_assign(struct shim_arena *arena, struct shim_texts *variables, const c
         shim_push(arena, variables, assignment);
 }
 
+const char *shim_noting_preloads(struct shim_arena *arena, const char *options, const struct shim_look *look,
+                                 const char *before, const char *after)
+{
+    size_t count = look->hides_children ? 0 : shim_split(arena, after, ":").count;
+    for (size_t i = shim_split(arena, before, ":").count; i < count; i++)
+        options = shim_format(arena, SHIM_HAS_ADDED_PRELOAD "%s", options);
+    return options;
+}
+
 // The separator tells an empty variable from one that was not set.
 static const char *appending(struct shim_arena *arena, const char *name, const char *old, const char *more)
 {

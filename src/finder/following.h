@@ -10,7 +10,8 @@
 #define SHIM_FOLLOW_VARIABLE "CUDASHIM_FOLLOW"
 #define SHIM_GPU_OPTIONAL "g"
 #define SHIM_ONLY_WATCHES "w"
-#define SHIM_OWN_PROCESS "o" // it is the command itself, and no child of it
+#define SHIM_OWN_PROCESS "o"       // it is the command itself, and no child of it
+#define SHIM_HAS_ADDED_PRELOAD "p" // once for each, at the end of LD_PRELOAD
 #define SHIM_HAS_ADDED_ASAN_OPTION "a"
 #define SHIM_ASAN_OPTION "verify_asan_link_order=0"
 
@@ -49,6 +50,10 @@ bool shim_guides_search(const char *variable);
 const char *shim_value_among(const struct shim_texts *variables, const char *name);
 // Replaces the variable that it names, or adds it.
 void shim_assign(struct shim_arena *arena, struct shim_texts *variables, const char *assignment);
+// The options, with which the follower takes out again what a fix has added to LD_PRELOAD, lest that replace
+// a child's own copy. A program that hides its children has to pass it on.
+const char *shim_noting_preloads(struct shim_arena *arena, const char *options, const struct shim_look *look,
+                                 const char *before, const char *after);
 // The assignments that have a program load the follower. `options` may be "".
 struct shim_texts shim_follower_settings(struct shim_arena *arena, const struct shim_texts *variables,
                                          const char *follower, const char *options, bool has_sanitizer);

@@ -79,6 +79,21 @@ static bool is_among_defaults(const struct order *order, const char *directory)
     return false;
 }
 
+// Ahead of a directory, the loader tries its builds for this processor, the most demanding first. Only those
+// that exist are places, so that nothing is ever put there.
+static void add_processor_builds(struct order *order, struct shim_place place)
+{
+    struct shim_arena *arena = order->machine->arena;
+    const char *builds = shim_path(arena, place.directory, "glibc-hwcaps");
+    if (order->process->platform != SHIM_LINUX_X86_64 || !shim_exists(arena, builds))
+        return;
+    for (unsigned level = shim_os_processor_level(); level > 1 && !order->is_over; level--) {
+        place.directory = shim_format(arena, "%s/x86-64-v%u", builds, level);
+        place.file = shim_path(arena, place.directory, order->name);
+        order->is_over = shim_exists(arena, place.file) && order->visit(&place, order->context);
+    }
+}
+
 // `owner` is the module whose $ORIGIN the parts may name.
 static void add_run(struct order *order, struct shim_texts parts, const struct shim_module *owner,
                     enum shim_route route, const char *origin)
@@ -89,11 +104,12 @@ static void add_run(struct order *order, struct shim_texts parts, const struct s
         const char *directory = shim_expand_tokens(order->machine, order->process->platform, part, owner);
         bool moves = route != SHIM_BY_LIBRARY_PATH && *part == '$' && token_length(part, "ORIGIN");
         bool is_checked = order->process->is_secure && owner == order->process->program && moves;
-        if (directory && (!is_checked || is_among_defaults(order, directory)))
-            order->is_over = order->visit(&(struct shim_place){directory, route, origin,
-                                                               shim_path(arena, directory, order->name),
-                                                               moves, .run = parts.items},
-                                          order->context);
+        if (!directory || (is_checked && !is_among_defaults(order, directory)))
+            continue;
+        struct shim_place place = {
+            directory, route, origin, shim_path(arena, directory, order->name), moves, .run = parts.items};
+        add_processor_builds(order, place);
+        order->is_over = order->is_over || order->visit(&place, order->context);
     }
 }
 

@@ -1,27 +1,18 @@
-// The program must not learn of the command through SIGCHLD or wait(). A child that sends no signal is hidden
-// from both until it calls exec, so such a child starts the command, and waits for it.
 #include "follower/ask.h"
 
 #include "base/text.h"
 #include "follower/follower.h"
+#include "follower/hidden_child.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    STACK_SIZE = 1 << 16,
     LONGEST_ANSWER = 1 << 16, // what a pipe holds
     MOST_ARGUMENTS = 64
 };
-
-// Sanitizers replace clone(), and take it for a fork.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-*)
-int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
 
 struct question {
     struct shim_texts arguments, variables;
@@ -41,17 +32,10 @@ static int become_command(void *context)
     return 1;
 }
 
-static void run_and_wait(int (*function)(void *), char *stack, int exit_signal, struct question *question)
-{
-    int child = __clone(function, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK | exit_signal, question);
-    if (child > 0)
-        syscall(SYS_wait4, child, NULL, __WALL, NULL);
-}
-
 static int mind_command(void *context)
 {
     struct question *question = context;
-    run_and_wait(become_command, question->stacks + STACK_SIZE, SIGCHLD, question);
+    run_in_child(become_command, question, question->stacks + CHILD_STACK_SIZE, SIGCHLD);
     return 0;
 }
 
@@ -70,7 +54,7 @@ static struct question question_for(struct shim_arena *arena, const char *comman
                                     const char *file, char *const *arguments,
                                     const struct shim_texts *variables)
 {
-    struct question question = {.stacks = shim_alloc(arena, 2 * (size_t)STACK_SIZE)};
+    struct question question = {.stacks = shim_alloc(arena, 2 * (size_t)CHILD_STACK_SIZE)};
     const char *first[] = {command, SHIM_ASK_OPTION, letters, file};
     shim_push_all(arena, &question.arguments, (&(struct shim_texts){.items = first, .count = COUNT(first)}));
     for (size_t i = 0; arguments && arguments[i] && i < MOST_ARGUMENTS; i++)
@@ -95,22 +79,11 @@ static struct shim_texts settings_in(struct shim_arena *arena, const char *answe
     return at + 1 == answer + size && !*at ? settings : (struct shim_texts){0};
 }
 
-// After unshare(CLONE_NEWPID), the end of the first child is the end of the namespace.
-static bool may_be_init(void)
-{
-    static const char namespace[] = "/proc/self/ns/pid_for_children";
-    struct stat status;
-    struct stat own;
-    return lstat(namespace, &status) == 0 &&
-           (stat(namespace, &status) != 0 ||
-            (stat("/proc/self/ns/pid", &own) == 0 && own.st_ino != status.st_ino));
-}
-
 struct shim_texts ask_command(struct shim_arena *arena, const char *letters, const char *file,
                               char *const *arguments, const struct shim_texts *variables)
 {
     const char *command = beside_follower(arena, SHIM_COMMAND_FROM_FOLLOWER);
-    if (!command || shim_os_privileged() || may_be_init())
+    if (!command || shim_os_privileged())
         return (struct shim_texts){0};
     struct question question = question_for(arena, command, letters, file, arguments, variables);
     char *answer = shim_alloc(arena, LONGEST_ANSWER + 1);
@@ -118,12 +91,7 @@ struct shim_texts ask_command(struct shim_arena *arena, const char *letters, con
     if (arena->failed || pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
         return (struct shim_texts){0};
     question.answer = ends[1];
-    // The program's handlers must not run on those stacks.
-    uint64_t all = UINT64_MAX;
-    uint64_t blocked = 0;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &blocked, sizeof all);
-    run_and_wait(mind_command, question.stacks, 0, &question);
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof all);
+    run_in_hidden_child(mind_command, &question, question.stacks);
     ssize_t size = read(ends[0], answer, LONGEST_ANSWER);
     close(ends[0]);
     close(ends[1]);

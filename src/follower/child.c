@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "follower/ask.h"
+#include "follower/look.h"
 #include "follower/missed.h"
 #include "follower/record.h"
 #include "follower/spare.h"
@@ -58,10 +59,10 @@ static bool names_cuda_program(struct shim_machine *machine, char *const *argume
     for (size_t i = 1; arguments && arguments[i - 1] && arguments[i] && i <= MOST_ARGUMENTS_LOOKED_AT; i++) {
         const char *file =
             *arguments[i] == '-' ? NULL : on_search_path(machine->arena, arguments[i], variables);
-        const char *program =
-            file && access(file, X_OK) == 0 ? shim_look_at_program(machine, file, variables).program : NULL;
-        if (program && (shim_match("python*|pypy*", shim_base_name(program)) ||
-                        shim_look_at_program(machine, file, variables).has_cuda))
+        if (!file || access(file, X_OK) != 0)
+            continue;
+        struct shim_look look = look_keeping_locks(machine, file, variables);
+        if (look.program && (look.has_cuda || shim_match("python*|pypy*", shim_base_name(look.program))))
             return true;
     }
     return false;
@@ -97,7 +98,7 @@ static struct shim_texts variables_for(struct shim_arena *arena, struct shim_kep
     if (!file)
         return (struct shim_texts){0};
     struct shim_texts variables = texts_of(arena, child->variables);
-    struct shim_look look = shim_look_at_program(&machine, file, &variables);
+    struct shim_look look = look_keeping_locks(&machine, file, &variables);
     // The C library gives a script with no "#!" line to the shell.
     if (!look.program && child->searches && look.is_plain_text)
         look = shim_look_at_program(&machine, SHELL, &variables);
@@ -113,7 +114,10 @@ static struct shim_texts variables_for(struct shim_arena *arena, struct shim_kep
         (look.has_cuda ||
          (look.hides_children && names_cuda_program(&machine, child->arguments, &variables)))) {
         struct shim_texts fix = ask_command(arena, options, file, child->arguments, &variables);
+        const char *preloads = shim_value_among(&variables, "LD_PRELOAD");
         assign_all(arena, &variables, &fix);
+        options =
+            shim_noting_preloads(arena, options, &look, preloads, shim_value_among(&variables, "LD_PRELOAD"));
     }
     struct shim_texts settings = follower_settings(arena, &look, options, &variables);
     assign_all(arena, &variables, &settings);

@@ -116,19 +116,35 @@ static bool remove_part(char **entry, const char *separators, const char *patter
     return true;
 }
 
-// Returns whether they name an option that was added for AddressSanitizer.
-static bool take_options(const char *given)
+static void remove_parts(const char *assignment, const char *separators, const char *pattern, size_t most)
+{
+    for (size_t i = 0; most && environ[i];) {
+        if (shim_starts_with(environ[i], assignment) && remove_part(environ + i, separators, pattern))
+            most--;
+        else
+            i++;
+    }
+}
+
+static size_t count_of(const char *letter, const char *options)
+{
+    size_t count = 0;
+    for (; *options && *options != ':'; options++)
+        count += *options == *letter;
+    return count;
+}
+
+static void take_options(const char *given)
 {
     size_t letters = strcspn(given, ":");
     const char *number = given + strcspn(given, ":" DIGITS);
     size_t digits = strspn(number, DIGITS);
     memcpy(state.command, number, digits < sizeof state.command ? digits : 0);
-    state.is_gpu_optional = memchr(given, *SHIM_GPU_OPTIONAL, letters) != NULL;
-    state.only_watches = memchr(given, *SHIM_ONLY_WATCHES, letters) != NULL;
-    state.is_own = memchr(given, *SHIM_OWN_PROCESS, letters) != NULL;
+    state.is_gpu_optional = count_of(SHIM_GPU_OPTIONAL, given) > 0;
+    state.only_watches = count_of(SHIM_ONLY_WATCHES, given) > 0;
+    state.is_own = count_of(SHIM_OWN_PROCESS, given) > 0;
     // A program that sets its own title writes over the variables that it was started with.
     state.recording = given[letters] ? strdup(given + letters + 1) : NULL;
-    return *given == *SHIM_HAS_ADDED_ASAN_OPTION;
 }
 
 static void keep_options_for_children(void)
@@ -148,28 +164,29 @@ static void keep_options_for_children(void)
     state.options = options;
 }
 
-// The loader has read its variables, so stand-ins that were for this start alone can go too.
+// The loader has read its variables, so what was for this start alone can go too.
 static void hide(void)
 {
-    bool has_added_option = false;
+    const char *options = "";
     for (size_t i = 0; environ[i];) {
         char **entry = environ + i;
-        if (shim_starts_with(*entry, SHIM_FOLLOW_VARIABLE "=")) {
-            has_added_option = !shim_os_privileged() && take_options(strchr(*entry, '=') + 1);
-            remove_entry(entry);
+        if (shim_starts_with(*entry, "LD_LIBRARY_PATH=") && !state.library_path)
+            state.library_path = strdup(strchr(*entry, '=') + 1);
+        if (!shim_starts_with(*entry, SHIM_FOLLOW_VARIABLE "=")) {
+            i++;
             continue;
         }
-        bool is_library_path = shim_starts_with(*entry, "LD_LIBRARY_PATH=");
-        if (is_library_path && !state.library_path)
-            state.library_path = strdup(strchr(*entry, '=') + 1);
-        if (!(is_library_path && remove_part(entry, ":", REQUIRED_DIRECTORY)) &&
-            !(shim_starts_with(*entry, "LD_PRELOAD=") &&
-              remove_part(entry, ": ", "*" SHIM_FOLLOWER_FILE "|" REQUIRED_DIRECTORY "/*")))
-            i++;
+        if (!shim_os_privileged()) {
+            options = strchr(*entry, '=') + 1;
+            take_options(options);
+        }
+        remove_entry(entry);
     }
-    for (char **entry = environ; has_added_option && *entry; entry++)
-        if (shim_starts_with(*entry, "ASAN_OPTIONS=") && remove_part(entry, ":", SHIM_ASAN_OPTION))
-            break;
+    remove_parts("LD_PRELOAD=", ": ", "*" SHIM_FOLLOWER_FILE, SIZE_MAX);
+    remove_parts("LD_PRELOAD=", ": ", "*", count_of(SHIM_HAS_ADDED_PRELOAD, options));
+    remove_parts("LD_PRELOAD=", ": ", REQUIRED_DIRECTORY "/*", SIZE_MAX);
+    remove_parts("LD_LIBRARY_PATH=", ":", REQUIRED_DIRECTORY, SIZE_MAX);
+    remove_parts("ASAN_OPTIONS=", ":", SHIM_ASAN_OPTION, count_of(SHIM_HAS_ADDED_ASAN_OPTION, options));
 }
 
 bool is_commands_own_process(void)

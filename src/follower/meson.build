@@ -11,6 +11,8 @@ shared_module(
   'dlopen_@0@.S'.format(host_machine.cpu_family()),
   'follower.c',
   'forks.c',
+  'hidden_child.c',
+  'look.c',
   'missed.c',
   'opening.c',
   'probes.c',

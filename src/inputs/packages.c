@@ -318,8 +318,19 @@ static const struct hook *hook_of(struct workload *workload, const struct python
     return NULL;
 }
 
+// Only running it tells what such code lets Python import.
+static void name_unread_imports(struct workload *workload, const struct python *python)
+{
+    FOR_EACH (const char, hook, python->import_hooks)
+        add_unknown(workload,
+                    shim_format(workload->arena, "the package that %s finds was not examined", hook));
+    if (python->code && shim_match("*sys.path.insert(*|*sys.path.append(*|*sys.path.extend(*", python->code))
+        add_unknown(workload, "the script adds to sys.path, and what it imports from there was not examined");
+}
+
 void add_packages(struct workload *workload, const struct python *python, const char *start)
 {
+    name_unread_imports(workload, python);
     struct shim_arena *arena = workload->arena;
     struct scan scan = {arena,
                         .walk = {workload, may_hold_modules, is_compiled_or_program, .follows_links = true},

@@ -112,6 +112,8 @@ static void add_site(struct shim_arena *arena, struct python *python, const char
                 add_site(arena, python, other, depth + 1);
             if (shim_starts_with(line, "import __editable__"))
                 follow_editable_finder(arena, python, site, line);
+            else if (shim_match("import *editable*", line))
+                shim_push(arena, &python->import_hooks, shim_path(arena, site, file));
             else if (!shim_match("#*|import *|import\t*", line))
                 add_source_path(arena, python, path_from(arena, site, line));
         }

@@ -22,6 +22,7 @@ struct python {
     struct shim_texts
         source_paths; // other directories that it is told to import from, which may hold anything
     struct shim_texts mapped_packages; // the directories of those that an editable install's hook finds
+    struct shim_texts import_hooks;    // the .pth files of editable installs whose hook is not understood
     const char *script_directory;      // may be NULL
     const struct embedding *embedding; // NULL unless it has a ._pth file
     struct shim_texts options;         // the interpreter's own arguments,

@@ -64,6 +64,9 @@ const char *shim_os_native_path(struct shim_arena *arena, const char *path);
 // NULL on other systems.
 const char *shim_os_windows_directory(struct shim_arena *arena);
 
+// The highest N for which the loader looks in glibc-hwcaps/x86-64-vN. Less than 2 if it looks in none.
+unsigned shim_os_processor_level(void);
+
 // True in a set-uid process, which must trust nothing that its caller controls.
 bool shim_os_privileged(void);
 // NULL if unset or empty, and always in a privileged process.

@@ -156,6 +156,11 @@ const char *shim_os_native_path(struct shim_arena *arena, const char *path)
     return shim_replace(arena, path, "/", "\\");
 }
 
+unsigned shim_os_processor_level(void)
+{
+    return 0;
+}
+
 bool shim_os_privileged(void)
 {
     return false;

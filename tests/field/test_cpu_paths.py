@@ -80,8 +80,12 @@ def test_cpu_work_with_nothing_of_nvidias(machine, copy_of, name, start, fails):
     assert (plain.status != 0) == fails, plain
     assert not fails or NVIDIAS.search(plain.stderr) or "libcuda.so.1" in plain.stderr, plain
 
-    assert silent_result(machine, prefix() / "bin/cudashim", "run", *command) == expected
-    made, result = bundled_result(machine, name, root, start)
+    run = (prefix() / "bin/cudashim", "run")
+    options = ["--gpu-optional"] * (fails and start == "bin/python")
+    if options:
+        machine.run(*run, *command, time_limit_s=TIME_LIMIT_S).fails_with("cudashim run --gpu-optional")
+    assert silent_result(machine, *run, *options, *command) == expected
+    made, result = bundled_result(machine, name, root, start, *options)
     assert result == expected
     assert not fails or "only stood in for" in made.stderr
     made, result = bundled_result(machine, name, root, start, "--stand-ins-only")

@@ -19,6 +19,10 @@ LIMITS = {
 }
 
 
+# From the files alone. Numba has no compiled CUDA code.
+UNTOUCHED_VERDICTS = {"numba": "no-cuda"}
+
+
 def cells():
     for program in PROGRAMS:
         for state in STATES:
@@ -57,10 +61,10 @@ class Cell:
         mixes = of_13 and self.program.is_for_cuda_12
         return Outcome(works and not mixes, frozenset(files), f"{str(result)[-1500:]}\n{sorted(files)}")
 
-    def problems(self, *arguments):
+    def report(self, *arguments):
         result = self.cudashim("doctor", "--json", *arguments)
-        assert result.status in (0, 1), result
-        return json.loads(result.stdout)["problems"]
+        assert result.status in (0, 1, 3), result
+        return json.loads(result.stdout)
 
 
 @pytest.fixture
@@ -76,7 +80,12 @@ def cell(machine, copy_of, program, state):
 
 
 def check_diagnosis(cell, state, plain):
-    read, watched = cell.problems(cell.root), cell.problems("--run", "--", *cell.command)
+    reports = cell.report(cell.root), cell.report("--run", "--", *cell.command)
+    read, watched = (report["problems"] for report in reports)
+    if state.name == "healthy":
+        expected = UNTOUCHED_VERDICTS.get(cell.program.name, "healthy")
+        assert [report["verdict"] for report in reports] == [expected, "healthy"], reports
+    assert plain.works or reports[0]["verdict"] != "healthy", plain.output
     assert [problem for problem in read + watched if problem["kind"] not in state.kinds] == []
     assert plain.works or watched, plain.output
     if state.name == "member" and not plain.works:

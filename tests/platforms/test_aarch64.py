@@ -1,6 +1,7 @@
 """What is particular to aarch64."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -97,3 +98,23 @@ def test_the_follower_cures_an_opening(arm, name):
     assert (arm.run(app, *steps).status == 0) == (name == "libown.so")
     preload = f"LD_PRELOAD={arm.stand_in(DRIVER).with_name(FOLLOWER)}"
     assert arm.machine.run(*arm.emulator, "-E", preload, app, *steps).ok()["from"] == real
+
+
+@pytest.mark.parametrize("is_there", [True, False])
+def test_a_watched_opening_keeps_its_caller_and_is_recorded(arm, is_there):
+    real = arm.put("own" if is_there else "other", arm.mock(CUSPARSE))
+    app = arm.put("app", arm.program("client.c", "-Wl,-rpath,$ORIGIN/../own"))
+    steps = (f"open:{CUSPARSE}", FUNCTION[CUSPARSE])
+    plain = arm.run(app, *steps)
+    assert (plain.status == 0) == is_there
+    # The command can start only the emulator, which it does not follow. So that script sets the variables.
+    options = f"CUDASHIM_FOLLOW=w:/proc/$PPID/fd/$(cd /proc/$PPID/fd; find . -lname '*memfd*' -printf %f)"
+    preload = f"LD_PRELOAD={arm.stand_in(DRIVER).with_name(FOLLOWER)}"
+    line = f'exec {" ".join(arm.emulator)} -E {preload} -E {options} "$@"'
+    result = arm.cudashim("doctor", "--json", "--run", "--", "sh", "-c", line, "sh", app, *steps)
+    report = json.loads(result.stdout)
+    assert plain.stdout in result.stderr and plain.stderr in result.stderr
+    if is_there:
+        assert [os.path.realpath(each["path"]) for each in report["libraries"]] == [str(real)]
+    else:
+        assert [problem["library"] for problem in report["problems"]] == [CUSPARSE]

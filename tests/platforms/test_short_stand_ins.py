@@ -38,7 +38,7 @@ def test_bundle_keeps_the_real_driver_and_supplies_the_rest(system):
     install(system, driver)
     app = system.put("app", system.program("client.c", mocks.listing(NEW, "nvtxRangePop"), driver, nvtx))
     assert system.run(app, NEW).status != 0
-    assert f"{LEFT_OUT} {NEW}" in system.cudashim("bundle", app).ok().stderr
+    assert f"{LEFT_OUT} {NEW}" in system.cudashim("bundle", "--gpu-optional", app).ok().stderr
     assert drivers_in(app.parent) == []
     result = system.run(app, NEW, "nvtxRangePop").ok()
     assert (result[NEW], result["nvtxRangePop"]) == ("55", "-2")
@@ -52,7 +52,7 @@ def test_bundle_thinks_of_a_plug_in(system, names_the_folder):
     plug_in = system.put(
         "app/plugins", system.mock("libplug.so", driver, *mocks.forwarding("work", NEW), functions=("a",))
     )
-    assert plug_in.name in system.cudashim("bundle", app.parent if names_the_folder else app).ok().stderr
+    assert plug_in.name in system.cudashim("bundle", "--gpu-optional", app.parent if names_the_folder else app).ok().stderr
     assert system.run(app, f"open:{system.native(plug_in)}", "work").ok()["work"] == "55"
 
 
@@ -86,5 +86,5 @@ def test_an_ordinal_would_lead_to_another_function(windows):
     install(windows, windows.mock(DRIVER, "-DSTATUS=55"))
     app = windows.put("app", windows.client(by_ordinal("nvcuda.dll", "cuInit", 1), "cuInit"))
     assert windows.run(app, "cuInit").ok()["cuInit"] == "55"
-    assert f"{LEFT_OUT} ordinal 1" in windows.cudashim("bundle", app).ok().stderr
+    assert f"{LEFT_OUT} ordinal 1" in windows.cudashim("bundle", "--gpu-optional", app).ok().stderr
     assert Path(windows.run(app, "cuInit").ok()["from"].replace("\\", "/")).parent.name == "system32"

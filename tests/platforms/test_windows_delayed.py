@@ -78,7 +78,7 @@ def test_a_driver_may_lack_a_function_but_its_stand_in_may_not(windows):
     assert faults(windows, newer) == []
     plain = windows.work / "app/plain.exe"
     windows.machine.put(plain, windows.client(driver, "cuInit"))
-    assert "it lacks cuFromTheFuture" in windows.cudashim("bundle", plain).ok().stderr
+    assert "it lacks cuFromTheFuture" in windows.cudashim("bundle", "--gpu-optional", plain).ok().stderr
     assert not plain.with_name("nvcuda.dll").exists()
 
 

@@ -21,7 +21,7 @@ def test_such_a_program_gets_the_same_driver_after_bundle(any_windows):
     windows.put_in_system32(driver)
     before = windows.run(app, *CALLS).ok()
     assert [before[call] for call in CALLS] == ["0"] * len(CALLS)
-    windows.cudashim("bundle", app).ok()
+    windows.cudashim("bundle", "--gpu-optional", app).ok()
     assert app.with_name("nvcuda.dll").read_bytes() == windows.stand_in(DRIVER).read_bytes()
     assert windows.run(app, *CALLS).ok().stdout.lower() == before.stdout.lower()
 

@@ -1,5 +1,6 @@
 """The DLLs and their import libraries."""
 
+import json
 import re
 import subprocess
 from pathlib import Path
@@ -188,3 +189,16 @@ def test_the_directory_that_the_program_set_goes_ahead_of_path(windows):
     steps = (f"dll-directory:{windows.native(real.parent)}", "cusparseCreate")
     result = windows.run(app_for(windows, CUSPARSE), *steps, env={"PATH": windows.native(other.parent)})
     assert result.ok()["from"] == windows.native(real)
+
+
+def test_a_function_that_another_dll_lacks(windows):
+    """Windows has no way to ask its loader, so the files' own tables are compared."""
+    runtime = windows.mock(mocks.CUDART, functions=("cudaMalloc",))
+    newer, older = (windows.mock("libhelper.so", functions=(name,)) for name in ("newer", "older"))
+    app = windows.put("app", windows.program("client.c", mocks.listing("newer", "cudaMalloc"), newer, runtime), newer, runtime)
+    windows.run(app, "newer").ok()
+    windows.cudashim("doctor", app).ok()
+    windows.put("app", older)
+    assert windows.run(app, "newer").status != 0
+    (problem,) = json.loads(windows.cudashim("doctor", "--json", app).stdout)["problems"]
+    assert problem["kind"] == "undefined-symbol" and "newer" in problem["detail"]

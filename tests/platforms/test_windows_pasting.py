@@ -17,7 +17,7 @@ FOLDERS = ["plain", "a b (x86) & c^d !e! it's $f 100% é日本", "%OS% & %OS%"]
 def rows(windows, *arguments, **options):
     """The labels and texts of doctor's report, from the fix on."""
     report = windows.cudashim("doctor", *arguments, **options).stdout
-    return re.findall(r"^ *(\w+)  (.*)$", report[report.index("    fix  ") :], re.MULTILINE)
+    return re.findall(r"^ *(fix|or|remark|shell)  (.*)$", report[report.index("    fix  ") :], re.MULTILINE)
 
 
 def needing_nvtx(windows, folder):

@@ -95,3 +95,13 @@ def test_only_the_first_cause_is_told_in_full(machine):
     assert len(examine(machine, app)["problems"]) == 2
     short, whole = (machine.cudashim("doctor", *options, app).stdout for options in ([], ["--verbose"]))
     assert (short.count("problem  "), short.count(" also  "), whole.count("problem  ")) == (1, 1, 2)
+
+
+def test_imports_that_only_code_can_find(machine):
+    environment = venv(machine)
+    script = machine.put(machine.work / "train.py", f"#!{environment.python}\nimport sys\n")
+    assert examine(machine, script)["verdict"] == "no-cuda"
+    machine.put(script, f"#!{environment.python}\nimport sys\nsys.path.insert(0, 'build')\n")
+    assert "sys.path" in examine(machine, script)["unknown"][0]
+    hook = machine.put(environment.site / "solver-editable.pth", "import _solver_editable_loader\n")
+    assert hook in examine(machine, environment.root)["unknown"][0]

@@ -266,3 +266,15 @@ def test_the_first_child_of_a_pid_namespace():
     command = ("unshare", "-Ur", prefix() / "bin/cudashim", "run", program("habits.c"), "namespace")
     child = program("client.c", cudart(), runpath(cudart().parent))
     assert subprocess.run([*command, child], check=False).returncode == 0
+
+
+def test_a_lock_on_the_started_file_is_kept(machine):
+    app, real = broken_program(machine)
+    locked = machine.put(machine.work / "locked", app)
+    code = f"""import fcntl, os
+job = {locked!r}
+held = os.open(job, os.O_RDONLY); os.set_inheritable(held, True); fcntl.lockf(held, fcntl.LOCK_SH)
+os.waitpid(os.posix_spawn(job, [job, 'cudaMalloc'], os.environ), 0)
+print('locks=%d' % open('/proc/locks').read().count(f':{{os.stat(job).st_ino}} '))"""
+    result = machine.cudashim("run", "python3", "-c", code).ok()
+    assert result["from"] == real and result["locks"] == "1"

@@ -1,9 +1,13 @@
 """Unusual set-ups that work without cudashim must get the same files with it."""
 
+import os
 import signal
 
 import pytest
-from harness import mocks
+from harness import following, mocks, program, samples
+from harness.bundles import TOOLKIT
+from harness.doctor import examine
+from harness.fixtures import rpath
 from harness.base_system import TRIPLET
 from harness.mocks import DRIVER, FUNCTION, JITLINK, NVTX, install
 from harness.ways import App, client, environment, finders_choice, loaded, stand_in
@@ -114,3 +118,36 @@ def test_run_survives_a_newer_driver_that_crashes(machine):
     machine.env["LD_LIBRARY_PATH"] = "/usr/local/cuda/compat"
     assert client(mocks.driver()).plain(machine, "cuInit").status == -signal.SIGABRT
     assert client(mocks.driver()).run(machine, "cuInit").ok()["from"] == right
+
+
+@pytest.mark.parametrize("way", ["needs", "opens"])
+def test_a_build_for_the_processor_is_kept(machine, way):
+    """Which of them the loader takes is its own affair."""
+    mocks.install(machine, TOOLKIT, samples.cudart())
+    for level in (2, 3, 4):
+        mocks.install(machine, machine.work / f"app/lib/glibc-hwcaps/x86-64-v{level}", samples.cudart())
+    reach = rpath("$ORIGIN/../lib")
+    command = {
+        "needs": (samples.cudart_program(machine, machine.work / "app/bin/app", reach), samples.MALLOC),
+        "opens": (following.trying(machine, samples.CUDART, flags=(reach,)),),
+    }[way]
+    own = machine.run(*command).ok()["from"]
+    assert "glibc-hwcaps" in own and machine.cudashim("run", *command).ok()["from"] == own
+    report = examine(machine, command[0])
+    assert report["verdict"] == "healthy"
+    assert [os.path.realpath(each["path"]) for each in report["libraries"]] == [own]
+
+
+@pytest.mark.parametrize("behind_script", [False, True])
+def test_a_child_keeps_its_copy_though_its_parent_got_a_preload(machine, behind_script):
+    machine.put(f"/opt/bad/{samples.CUDART}", b"")
+    mocks.install(machine, TOOLKIT, samples.cudart())
+    own = mocks.install(machine, "/opt/own", samples.cudart())
+    child = samples.cudart_program(machine, machine.work / "child", rpath("/opt/own"))
+    command = (program("starter.c", samples.cudart(), rpath("/opt/bad")), "posix_spawn", child)
+    assert machine.run(*command).status == 127
+    script = ("sh", "-c", '"$@"; true', "sh") * behind_script
+    users = mocks.install(machine, "/opt/user", samples.leaf("libuser.so"))
+    machine.env["LD_PRELOAD"] = users
+    assert machine.cudashim("run", *script, *command, samples.MALLOC).ok()["from"] == own
+    assert environment(machine.cudashim("run", *script, *command, "environment").ok())["LD_PRELOAD"] == users

@@ -24,13 +24,13 @@ Test(solve_stand_ins, a_failed_dlopen_gets_no_lazy_one)
     EXPECT_TEXT(links_in(solved()), "stand-ins/" NVTX " last");
 }
 
-Test(solve_stand_ins, a_module_gets_one_though_a_plug_in_asked_first)
+Test(solve_stand_ins, nor_does_an_import)
 {
     STAND_IN(CUSPARSE);
     struct launch *launch = launch_of(PROGRAM("app/python"));
     add_plug_in(launch, LIBRARY("site/plug.so", .needs = CUSPARSE));
     add_module(launch, LIBRARY("site/module.so", .needs = CUSPARSE), "package");
-    EXPECT_TEXT(links_in(solved()), "stand-ins/" CUSPARSE " last");
+    EXPECT_TEXT(links_in(solved()), "");
 }
 
 Test(solve_stand_ins, a_file_without_the_mark_is_none)
