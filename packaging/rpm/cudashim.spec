@@ -29,7 +29,7 @@ meson install -C objects --no-rebuild --quiet --destdir %{buildroot}
 
 %files
 %license LICENSE
-%doc README.md docs/*.md
+%doc README.md CHANGELOG.md docs/*.md
 %{_bindir}/cudashim
 %{_includedir}/cudashim*
 %{_includedir}/nvToolsExt*.h

@@ -96,8 +96,9 @@ def with_executable_stack(machine):
     return environment
 
 
-def glibc_says(version):
-    return {"LD_PRELOAD": library("glibc_version.c", "libversion.so", f'-DVERSION="{version}"')}
+def pretend_glibc(machine, version):
+    machine.env["LD_PRELOAD"] = library("glibc_version.c", "libversion.so", f'-DVERSION="{version}"')
+    machine.env["ASAN_OPTIONS"] = "verify_asan_link_order=0"
 
 
 def test_an_executable_stack_is_judged_as_this_glibc_does(machine):
@@ -107,11 +108,10 @@ def test_an_executable_stack_is_judged_as_this_glibc_does(machine):
 
 
 def test_glibc_refuses_it_from_2_41_on(machine):
-    if machine.sanitizer:
-        machine.env["ASAN_OPTIONS"] = "verify_asan_link_order=0"
     root = with_executable_stack(machine).root
-    assert examine(machine, root, env=glibc_says("2.40"))["verdict"] == "healthy"
-    machine.env.update(glibc_says("2.41"))
+    pretend_glibc(machine, "2.40")
+    assert examine(machine, root)["verdict"] == "healthy"
+    pretend_glibc(machine, "2.41")
     problem = only_problem(machine, root)
     assert problem["kind"] == "executable-stack" and "this glibc refuses its executable stack" in problem["detail"]
     paste(machine, f"{problem['fix']}\ncudashim doctor {root}").ok()

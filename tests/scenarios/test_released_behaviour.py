@@ -74,6 +74,16 @@ def of_kernels(targets, gpu="90", version="580.65.06"):
     return on_a_gpu
 
 
+def refused_stack(machine):
+    loads.pretend_glibc(machine, "2.41")
+    return [loads.with_executable_stack(machine).root]
+
+
+def gpu_is_required(machine):
+    install(machine, "/usr/lib", mocks.driver(100))
+    return ["--require-gpu"]
+
+
 def no_driver_to_link(machine):
     mock_toolkit(machine)
     build = builds.bare_build(machine)
@@ -113,6 +123,9 @@ KINDS = {
     "gpu-dropped": of_kernels("compute_75:9.0", "61"),
     "packed-too-new": of_kernels("sm_90+zstd", version="535.183.01"),
     "undefined-symbol": lambda machine: [loads.for_another_pytorch(machine).root],
+    "load-fails": lambda machine: ["--run", "--", *loads.failing_for_another_reason(machine)],
+    "executable-stack": refused_stack,
+    "no-gpu": gpu_is_required,
     "gpu-code-unknown": of_kernels(None),
     "build-needs-nvtoolsext": of_a_build(Torch_DIR="C:/libtorch/share/cmake/Torch"),
     "no-driver-to-link": no_driver_to_link,
