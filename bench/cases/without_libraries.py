@@ -35,7 +35,7 @@ def rows(bench: Workbench) -> Iterator[Row]:
         # llama.cpp does not start without a driver's file. PyTorch does not open one.
         driver = library_path(*DRIVER.directories) if name == "llama" else {}
         real = _quiet(Command([whole / start, *arguments], {"HOME": str(bench.scratch), **driver}))
-        ours = bench.cudashim("run", bare / start, *arguments)
+        ours = bench.cudashim("run", "--gpu-optional", bare / start, *arguments)
         traced = Command(
             ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh", *ours.arguments],
             {**ours.variables, "LD_DEBUG": "files"},

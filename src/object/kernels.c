@@ -43,10 +43,10 @@ struct reader {
     bool has_machine_code, machine_code_has_kernels, ptx_has_kernels, has_unknown;
 };
 
+// However they are packed: linking unpacks them.
 static bool is_same(const struct gpu_target *a, const struct gpu_target *b)
 {
-    return a->architecture == b->architecture && a->suffix == b->suffix && a->ptx_version == b->ptx_version &&
-           a->is_zstd == b->is_zstd;
+    return a->architecture == b->architecture && a->suffix == b->suffix && a->ptx_version == b->ptx_version;
 }
 
 static bool has_target(const struct reader *reader, const struct gpu_target *target)
@@ -95,7 +95,8 @@ static const char *add_entry(struct reader *reader, const struct fatbin_entry *e
 static bool has_targets(const struct gpu_part *part, const struct reader *reader)
 {
     FOR_EACH (const struct gpu_target, target, part->targets)
-        if (target_at >= reader->target_count || !is_same(target, &reader->targets[target_at]))
+        if (target_at >= reader->target_count || !is_same(target, &reader->targets[target_at]) ||
+            target->is_zstd != reader->targets[target_at].is_zstd)
             return false;
     return part->targets.count == reader->target_count;
 }
@@ -112,9 +113,9 @@ static void take_relocatable_ptx(struct reader *reader)
         }
         if (!is_source || shared != reader->target_count || (part->is_empty && !shared))
             continue;
-        reader->target_count = 0;
         FOR_EACH (const struct gpu_target, target, part->targets)
-            reader->targets[reader->target_count++] = *target;
+            if (target->ptx_version)
+                reader->targets[reader->target_count++] = *target;
         reader->ptx_has_kernels = true;
         return;
     }

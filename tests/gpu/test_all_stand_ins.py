@@ -13,7 +13,6 @@ from harness.ways import stand_in
 from workloads import PROGRAMS, SIZE, affine, nvcc
 
 LINKED = ("cublas", "cublasLt", "cufft", "curand", "cusolver", "nvrtc", "cupti", "nvidia-ml")
-WARNING = "cudashim: this machine has a GPU, but "
 
 
 @pytest.fixture
@@ -75,16 +74,18 @@ def test_that_folder_works_on_the_cpu_with_a_driver_and_no_toolkit(only_a_driver
 
 
 @pytest.mark.parametrize(("gone", "kept"), [("cublas", ["cudart"]), ("cublasLt", ["cudart", "cublas"])])
-def test_run_warns_and_the_call_fails_with_its_code(only_a_driver, gpu, application, gone, kept):
+def test_the_call_of_an_absent_library_ends_the_process_or_returns_its_code(only_a_driver, gpu, application, gone, kept):
     machine = only_a_driver
     app = install(machine, application)
     gone, *kept = (f"lib{name}.so.{gpu.cuda_major}" for name in (gone, *kept))
     for name in kept:
         machine.put(f"/opt/cuda/lib64/{name}", gpu.toolkit_libraries / name)
     result = cudashim(machine, "run", app)
+    (line,) = result.stderr.splitlines()
+    assert result.status == 127 and gone in line, result
+    result = cudashim(machine, "run", "--gpu-optional", app)
     assert (result.status, result["device"]) == (1, "GPU"), result
-    warning, complaint, failure = result.stderr.splitlines()
-    assert warning.startswith(WARNING) and gone in warning and kept[-1] not in warning
+    complaint, failure = result.stderr.splitlines()
     assert complaint.startswith(f"cudashim: no real {gone} was found")
     assert re.fullmatch(r"cublas.*: status \d+", failure)
 

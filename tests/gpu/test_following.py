@@ -43,7 +43,7 @@ def test_with_the_follower_alone(moved, workload):
 
 @pytest.mark.parametrize("workload", FRAMEWORKS, ids=str)
 def test_doctor_watches_a_healthy_start(host, workload):
-    assert "healthy" in cudashim(host, "doctor", "--run", *workload.command()).ok().lines[-1]
+    assert cudashim(host, "doctor", "--run", *workload.command()).ok().stdout.startswith("healthy")
 
 
 @each_tool

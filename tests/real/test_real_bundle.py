@@ -13,7 +13,7 @@ def test_llama_cpp_starts_elsewhere_with_no_driver_and_finds_wsls(machine, envir
     root = environments("llama").rename(machine.work / "llama")
     app = root / "bin/llama-cli"
     machine.run(app, "--version").fails_with(f"{DRIVER}: cannot open shared object file")
-    assert bundle(machine, app) == app
+    assert machine.cudashim("bundle", "--gpu-optional", app).ok().lines[-1] == str(app)
     other, moved = ship(machine, root)
     try:
         command = (moved / "bin/llama-cli", "--version")

@@ -121,7 +121,8 @@ def test_llama_cpp_in_a_script_that_enters_its_environment(machine):
     root = machine.share(package("llama"))
     job = script(machine, f"export CONDA_PREFIX={root} PATH={root}/bin:$PATH; llama-cli --version")
     machine.run(job).fails_with(CANNOT_OPEN)
-    assert "version" in machine.cudashim("run", job).ok().stderr
+    machine.cudashim("run", job).fails_with("cudashim run --gpu-optional")
+    assert "version" in machine.cudashim("run", "--gpu-optional", job).ok().stderr
 
 
 def add_on(machine, name):

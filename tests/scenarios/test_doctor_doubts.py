@@ -9,7 +9,7 @@ from harness.following import trying
 from harness.gpus import give_gpus, with_kernels
 from harness.mocks import CUBLAS, NVML, install
 from harness.python import add_package, add_wheel, venv
-from harness.samples import CUDART, MALLOC, caller, cudart, cudart_package, cudart_program, leaf
+from harness.samples import CUDART, MALLOC, caller, cudart, cudart_package, cudart_program, leaf, opener
 
 
 @pytest.fixture
@@ -105,3 +105,13 @@ def test_imports_that_only_code_can_find(machine):
     assert "sys.path" in examine(machine, script)["unknown"][0]
     hook = machine.put(environment.site / "solver-editable.pth", "import _solver_editable_loader\n")
     assert hook in examine(machine, environment.root)["unknown"][0]
+
+
+@pytest.mark.parametrize(("file", "verdict"), [("libcheckpoint.so", "healthy"), ("libown.so", "not-verified")])
+def test_what_nvidias_own_files_name_is_not_the_programs_need(machine, file, verdict):
+    give_gpus(machine)
+    environment = venv(machine)
+    add_wheel(machine, environment.site, cudart())
+    cudart_package(machine, environment.site, rpath("$ORIGIN/../nvidia/cudart/lib"))
+    install(machine, environment.site / "nvidia/cu13/lib", opener(file, "work", "libnvoptix.so.1"))
+    assert examine(machine, environment.root)["verdict"] == verdict
