@@ -54,8 +54,10 @@ static void check_recording(struct report *report, const struct seen_process *pr
         return;
     add_doubt(
         report,
-        shim_format(memory, "%s could not be followed, so what it loaded and started was not all seen",
-                    process->program),
+        shim_format(
+            memory,
+            "%s could not be followed everywhere, so it may have loaded or started more than was seen",
+            process->program),
         commented(memory, "put `cudashim doctor --run --` right in front of the program that uses CUDA"));
 }
 

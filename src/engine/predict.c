@@ -373,8 +373,9 @@ static void open_names_in_text(struct prediction *prediction, struct loaded *ope
     struct shim_arena *arena = prediction->engine->arena;
     if (!opener->reading->guessed_names) {
         struct launch *found = NEW(arena, struct launch);
-        add_openings_in_module(
-            arena, found, &(struct shim_module){opener->lookup->file, .object = opener->module.object}, true);
+        struct shim_module module = {opener->lookup->file, .object = opener->module.object};
+        add_openings_in_module(arena, found, &module, true);
+        add_openings_of_xla(arena, found, &module);
         opener->reading->guessed_names = &found->names;
     }
     FOR_EACH (const struct opened_name, name, *opener->reading->guessed_names) {

@@ -47,6 +47,12 @@ static uint32_t majors_by_ptx(struct shim_arena *arena, const char *path)
     return ptx < COUNT(majors) ? majors[ptx] : 0;
 }
 
+uint32_t shim_cuda_majors_compiled_with(struct shim_arena *arena, const char *path)
+{
+    uint32_t majors = majors_by_ptx(arena, path);
+    return majors ? majors : majors_by_code(arena, path);
+}
+
 static uint32_t majors_by_text(struct shim_arena *arena, const char *path, const char *phrase)
 {
     unsigned major = shim_leading_number(version_after(arena, path, phrase, MOST_TEXT_FOR_CUDA_MAJOR));

@@ -10,6 +10,8 @@ uint32_t shim_cuda_majors_of_copy(struct shim_arena *arena, const struct shim_na
 // The same by the library's hints. A copy that they give to another CUDA may work all the same.
 uint32_t shim_cuda_majors_hinted(struct shim_arena *arena, const struct shim_name *asked,
                                  const struct shim_module *copy, const char *real_path);
+// The same for any file with GPU code, by that code.
+uint32_t shim_cuda_majors_compiled_with(struct shim_arena *arena, const char *path);
 // Those that the modules' dependencies leave possible, as libcufft.so.11 does only 12; 0 if they exclude
 // none.
 uint32_t shim_cuda_majors_possible(struct shim_arena *arena, const struct shim_modules *modules);

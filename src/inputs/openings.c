@@ -1,6 +1,8 @@
 #include "inputs/openings.h"
 
 #include "finder/discovery.h"
+#include "finder/edition.h"
+#include "finder/packages.h"
 #include "inputs/tree.h"
 #include "object/elf.h"
 #include "object/gpu_code.h"
@@ -86,6 +88,26 @@ void add_openings_in_module(struct shim_arena *arena, struct launch *launch, con
         shim_file_close(&file);
     }
     shim_arena_release(&scratch);
+}
+
+// XLA, in TensorFlow and JAX, puts these names together as it runs, and without any of them takes the CPU.
+static const char xlas_files[] = "xla_cuda_plugin.so|libtensorflow_cc.so*|_pywrap_tensorflow_internal.so";
+static const char xlas_libraries[] = "cudart|cublas|cufft|cusolver|cusparse|cudnn";
+
+// Of each library, every version that goes with the module's CUDA.
+void add_openings_of_xla(struct shim_arena *arena, struct launch *launch, const struct shim_module *module)
+{
+    if (!shim_match(xlas_files, shim_base_name(module->path)) || !shim_has_gpu_code(arena, module->path))
+        return;
+    uint32_t majors = shim_cuda_majors_compiled_with(arena, module->path);
+    struct shim_names names = shim_known_names(arena, module->object.platform);
+    FOR_EACH (const struct shim_name, name, names) {
+        bool suits = !majors;
+        for (unsigned major = 1; major < 32 && majors >> major; major++)
+            suits |= majors >> major & 1 && shim_release_for(name, major)->major == major;
+        if (suits && shim_match(xlas_libraries, name->stem))
+            add_opened_name(arena, launch, (struct opened_name){name->file, .opener = module->path});
+    }
 }
 
 struct wheels {

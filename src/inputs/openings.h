@@ -15,6 +15,8 @@ void add_openings_in_text(struct shim_arena *arena, struct launch *launch, const
 // The name stands in a module that calls dlopen.
 void add_openings_in_module(struct shim_arena *arena, struct launch *launch, const struct shim_module *module,
                             bool of_any_size);
+// Guesses at the names that stand in no text.
+void add_openings_of_xla(struct shim_arena *arena, struct launch *launch, const struct shim_module *module);
 // It is in a wheel that none of the modules depends on or has a run path to, so it is there to be opened.
 // Returns whether there is any.
 bool add_unclaimed_wheels(struct shim_arena *arena, struct launch *launch,

@@ -113,7 +113,8 @@ static void check_optional_modules(const struct examination *examination, const 
             if (!reports || !lacked.count)
                 continue;
             const char *sentence = sentence_on(examination->arena, module, &lacked);
-            if (module->is_alternative || lacked.items[0]->gets)
+            const struct fault *first = lacked.items[0];
+            if (module->is_alternative || first->gets || (first->needer && first->needer->name.library))
                 add_doubt(examination->report, sentence, watch_command_for(examination, job));
             else
                 add_note(examination->report, sentence);

@@ -6,10 +6,10 @@
 #include "report/install/install.h"
 
 struct misses {
-    struct faults faults; // one for each name
+    struct faults faults; // one for each library, of whatever version
     struct shim_texts names;
-    const struct job *job;             // of the first
-    const struct shim_candidate *fits; // likewise; may be NULL
+    const struct job *job; // of the first
+    bool are_misplaced;
 };
 
 static bool is_guess(const struct fault *fault)
@@ -48,21 +48,44 @@ static bool is_worth_a_guess(const struct examination *examination, const struct
            (comes_with_driver(&fault->name) || stand_in_for(examination->engine, &fault->name));
 }
 
+// One of NVIDIA's libraries is installed without what it needs.
+static bool is_needed_by_nvidias(const struct fault *fault)
+{
+    return fault->need != NEED_BY_NAME && fault->needer && fault->needer->name.library &&
+           !comes_with_driver(&fault->name);
+}
+
 static bool may_cost_the_gpu(const struct examination *examination, const struct solution *solution,
                              const struct problem *problem)
 {
     const struct fault *fault = problem->fault;
     if (!fault->name.library || fault->need == NEED_SYMBOL || fault->is_knock_on || is_serious(problem) ||
-        fault->opening->is_speculative || fault->lookup->depends_on_order || is_the_driver(&fault->name) ||
-        is_fully_replaced(&fault->name) || is_for_an_extra(fault))
+        (fault->opening->is_speculative && !problem->fits) || fault->lookup->depends_on_order ||
+        is_the_driver(&fault->name) || is_fully_replaced(&fault->name) || is_for_an_extra(fault))
         return false;
     if (is_guess(fault) &&
         (has_another_version(solution, problem) ||
          !shim_suits_modules(examination->arena, &fault->prediction->home.modules, &fault->name)))
         return false;
+    if (is_needed_by_nvidias(fault))
+        return true;
     // With no GPU, there is none to lose.
     bool has_gpu = examination->target.gpus.count && !examination->target.has_named_gpus;
     return problem->fits || (has_gpu && (!is_guess(fault) || is_worth_a_guess(examination, fault)));
+}
+
+// Where several versions are missed, it is not known which is wanted.
+static void add_miss(struct shim_arena *arena, struct misses *misses, const struct fault *fault)
+{
+    FOR_EACH (const struct fault, known, misses->faults) {
+        if (!shim_equal(known->name.stem, fault->name.stem))
+            continue;
+        if (!shim_equal(known->name.file, fault->name.file))
+            misses->names.items[known_at] = fault->name.stem;
+        return;
+    }
+    shim_push(arena, &misses->names, fault->name.file);
+    shim_push(arena, &misses->faults, (struct fault *)fault);
 }
 
 static void report_misses(const struct examination *examination, const struct misses *misses)
@@ -73,18 +96,22 @@ static void report_misses(const struct examination *examination, const struct mi
     const struct fault *fault = misses->faults.items[0];
     const char *who = package_behind(arena, fault->opening, fault->needer);
     who = who ? who : fault->needer ? shim_base_name(fault->needer->home->path) : "a program";
-    const char *asks =
-        shim_format(arena, "%s %s %s", who, fault->opening->seen.failure ? "asked for" : "may ask for",
-                    shim_join(arena, &misses->names, ", "));
+    const char *asks = shim_format(arena, "%s %s %s", who,
+                                   fault->opening->seen.failure  ? "asked for"
+                                   : is_needed_by_nvidias(fault) ? "needs"
+                                                                 : "may ask for",
+                                   shim_join(arena, &misses->names, ", "));
     const char *verb = misses->names.count > 1 ? "are" : "is";
-    if (misses->fits)
+    // Nobody should install gigabytes on a guess.
+    bool is_open = is_guess(fault) && !comes_with_driver(&fault->name);
+    if (misses->are_misplaced)
         add_doubt(examination->report,
-                  shim_format(arena, "%s, which %s in %s, where it does not look", asks, verb,
-                              shown(arena, shim_directory_of(arena, misses->fits->module.path))),
+                  shim_format(arena, "%s, which %s on this machine, but where it does not look", asks, verb),
                   watch_command_for(examination, misses->job));
     else
         add_doubt(examination->report, shim_format(arena, "%s, which %s not installed", asks, verb),
-                  install_commands(examination, &misses->faults).items[0]);
+                  is_open ? watch_command_for(examination, misses->job)
+                          : install_commands(examination, &misses->faults).items[0]);
 }
 
 void check_misses(const struct examination *examination)
@@ -106,9 +133,8 @@ void check_misses(const struct examination *examination)
                                                                            : ABSENT];
             if (!misses->faults.count)
                 *misses = (struct misses){.job = examination->engine->workload->jobs.items[solution_at],
-                                          problem->fits};
-            if (shim_push_new(examination->arena, &misses->names, fault->name.file))
-                shim_push(examination->arena, &misses->faults, (struct fault *)fault);
+                                          problem->fits != NULL};
+            add_miss(examination->arena, misses, fault);
         }
     }
     for (size_t i = 0; i < KIND_COUNT; i++)

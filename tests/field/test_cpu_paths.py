@@ -81,13 +81,14 @@ def test_cpu_work_with_nothing_of_nvidias(machine, copy_of, name, start, fails):
     assert not fails or NVIDIAS.search(plain.stderr) or "libcuda.so.1" in plain.stderr, plain
 
     run = (prefix() / "bin/cudashim", "run")
-    options = ["--gpu-optional"] * (fails and start == "bin/python")
+    # Only llama.cpp is the command's own process. The rest are imported, or started by a script.
+    options = ["--gpu-optional"] * (fails and name != "field-llama")
     if options:
         machine.run(*run, *command, time_limit_s=TIME_LIMIT_S).fails_with("cudashim run --gpu-optional")
     assert silent_result(machine, *run, *options, *command) == expected
     made, result = bundled_result(machine, name, root, start, *options)
     assert result == expected
-    assert not fails or "only stood in for" in made.stderr
+    assert not fails or "The program starts, but cannot use" in made.stderr
     made, result = bundled_result(machine, name, root, start, "--stand-ins-only")
     assert result == expected
     made.ok()

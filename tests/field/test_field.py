@@ -19,8 +19,8 @@ LIMITS = {
 }
 
 
-# From the files alone. Numba has no compiled CUDA code.
-UNTOUCHED_VERDICTS = {"numba": "no-cuda"}
+# From the files, and from a real start. Numba has no compiled CUDA code, and mpirun may reach other machines.
+UNTOUCHED_VERDICTS = {"numba": ["no-cuda", "healthy"], "ucx": ["healthy", "not-verified"]}
 
 
 def cells():
@@ -83,8 +83,8 @@ def check_diagnosis(cell, state, plain):
     reports = cell.report(cell.root), cell.report("--run", "--", *cell.command)
     read, watched = (report["problems"] for report in reports)
     if state.name == "healthy":
-        expected = UNTOUCHED_VERDICTS.get(cell.program.name, "healthy")
-        assert [report["verdict"] for report in reports] == [expected, "healthy"], reports
+        expected = UNTOUCHED_VERDICTS.get(cell.program.name, ["healthy", "healthy"])
+        assert [report["verdict"] for report in reports] == expected, reports
     assert plain.works or reports[0]["verdict"] != "healthy", plain.output
     assert [problem for problem in read + watched if problem["kind"] not in state.kinds] == []
     assert plain.works or watched, plain.output

@@ -74,7 +74,9 @@ def test_that_folder_works_on_the_cpu_with_a_driver_and_no_toolkit(only_a_driver
 
 
 @pytest.mark.parametrize(("gone", "kept"), [("cublas", ["cudart"]), ("cublasLt", ["cudart", "cublas"])])
-def test_the_call_of_an_absent_library_ends_the_process_or_returns_its_code(only_a_driver, gpu, application, gone, kept):
+def test_the_call_of_an_absent_library_ends_the_process_or_returns_its_code(
+    only_a_driver, gpu, application, gone, kept
+):
     machine = only_a_driver
     app = install(machine, application)
     gone, *kept = (f"lib{name}.so.{gpu.cuda_major}" for name in (gone, *kept))

@@ -12,7 +12,9 @@ from harness.base_system import HOST
 from workloads import Workload, product, soname
 
 SITE = Path(sysconfig.get_path("platlib"))
-FRAMEWORKS = [Workload(f"{name}_product.py", product, "", modules=(name,)) for name in ("torch", "jax", "cupy")]
+FRAMEWORKS = [
+    Workload(f"{name}_product.py", product, "", modules=(name,)) for name in ("torch", "jax", "cupy")
+]
 
 
 def move_libraries(machine, directory=None, but="\0"):
@@ -43,7 +45,9 @@ def module(machine, gpu):
 
 def put_older_first(machine):
     """There is only one CUDA here, so the older one is an nvJitLink that lacks its names."""
-    mocks.install(machine, "/opt/older/lib64", mocks.mock(soname("nvJitLink"), functions=("nvJitLinkVersion",)))
+    mocks.install(
+        machine, "/opt/older/lib64", mocks.mock(soname("nvJitLink"), functions=("nvJitLinkVersion",))
+    )
     machine.env["LD_LIBRARY_PATH"] = "/opt/older/lib64"
 
 

@@ -52,7 +52,10 @@ def test_bundle_thinks_of_a_plug_in(system, names_the_folder):
     plug_in = system.put(
         "app/plugins", system.mock("libplug.so", driver, *mocks.forwarding("work", NEW), functions=("a",))
     )
-    assert plug_in.name in system.cudashim("bundle", "--gpu-optional", app.parent if names_the_folder else app).ok().stderr
+    assert (
+        plug_in.name
+        in system.cudashim("bundle", "--gpu-optional", app.parent if names_the_folder else app).ok().stderr
+    )
     assert system.run(app, f"open:{system.native(plug_in)}", "work").ok()["work"] == "55"
 
 

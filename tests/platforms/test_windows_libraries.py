@@ -195,7 +195,12 @@ def test_a_function_that_another_dll_lacks(windows):
     """Windows has no way to ask its loader, so the files' own tables are compared."""
     runtime = windows.mock(mocks.CUDART, functions=("cudaMalloc",))
     newer, older = (windows.mock("libhelper.so", functions=(name,)) for name in ("newer", "older"))
-    app = windows.put("app", windows.program("client.c", mocks.listing("newer", "cudaMalloc"), newer, runtime), newer, runtime)
+    app = windows.put(
+        "app",
+        windows.program("client.c", mocks.listing("newer", "cudaMalloc"), newer, runtime),
+        newer,
+        runtime,
+    )
     windows.run(app, "newer").ok()
     windows.cudashim("doctor", app).ok()
     windows.put("app", older)

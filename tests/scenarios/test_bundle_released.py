@@ -149,7 +149,9 @@ def test_bundling_again_leaves_what_a_first_bundle_would(machine, set_up):
 def test_bundling_again_without_the_toolkit_keeps_the_copies(machine, set_up):
     tree, _ = lay_out(machine, set_up)
     shutil.rmtree(machine.outside(TOOLKIT))
-    start = Path(machine.cudashim("bundle", "--gpu-optional", tree.root).ok().lines[-1]).relative_to(tree.root)
+    start = Path(machine.cudashim("bundle", "--gpu-optional", tree.root).ok().lines[-1]).relative_to(
+        tree.root
+    )
     other, moved = ship(machine, tree.root)
     tree.assert_works(other, moved / start)
 

@@ -105,6 +105,8 @@ def test_a_plug_in_gets_stand_ins_too(machine):
 
 def test_a_plain_bundle_names_all_that_is_only_stood_in_for_at_once(machine):
     root = application(machine, mocks.mock("libcudnn.so.9"), BESIDE)
-    result = machine.cudashim("bundle", root).fails_with("are not installed. The program starts, but cannot use them")
+    result = machine.cudashim("bundle", root).fails_with(
+        "are not installed. The program starts, but cannot use them"
+    )
     (line,) = result.stderr.splitlines()
     assert CUBLAS in line and "libcudnn.so.9" in line and "--stand-ins-only" in line

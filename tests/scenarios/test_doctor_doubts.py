@@ -1,12 +1,14 @@
 """What keeps a verdict from being "healthy" although nothing is shown to fail, and what does not."""
 
+import re
+
 import pytest
 from harness import mocks
 from harness.bundles import TOOLKIT
 from harness.doctor import examine, only_problem, watch
 from harness.fixtures import rpath
 from harness.following import trying
-from harness.gpus import give_gpus, with_kernels
+from harness.gpus import code, give_gpus, with_kernels
 from harness.mocks import CUBLAS, NVML, install
 from harness.python import add_package, add_wheel, venv
 from harness.samples import CUDART, MALLOC, caller, cudart, cudart_package, cudart_program, leaf, opener
@@ -75,7 +77,10 @@ def test_a_healthy_report_is_short(machine):
     cudart_package(machine, environment.site, rpath("$ORIGIN/../nvidia/cudart/lib"))
     lines = machine.cudashim("doctor", environment.root).ok().lines
     assert lines[0].startswith("healthy") and len(lines) <= 6
-    assert CUDART not in str(lines) and CUDART in machine.cudashim("doctor", "--verbose", environment.root).stdout
+    assert (
+        CUDART not in str(lines)
+        and CUDART in machine.cudashim("doctor", "--verbose", environment.root).stdout
+    )
 
 
 def test_what_fails_because_its_framework_does_is_no_problem_of_its_own(machine):
@@ -107,7 +112,9 @@ def test_imports_that_only_code_can_find(machine):
     assert hook in examine(machine, environment.root)["unknown"][0]
 
 
-@pytest.mark.parametrize(("file", "verdict"), [("libcheckpoint.so", "healthy"), ("libown.so", "not-verified")])
+@pytest.mark.parametrize(
+    ("file", "verdict"), [("libcheckpoint.so", "healthy"), ("libown.so", "not-verified")]
+)
 def test_what_nvidias_own_files_name_is_not_the_programs_need(machine, file, verdict):
     give_gpus(machine)
     environment = venv(machine)
@@ -115,3 +122,17 @@ def test_what_nvidias_own_files_name_is_not_the_programs_need(machine, file, ver
     cudart_package(machine, environment.site, rpath("$ORIGIN/../nvidia/cudart/lib"))
     install(machine, environment.site / "nvidia/cu13/lib", opener(file, "work", "libnvoptix.so.1"))
     assert examine(machine, environment.root)["verdict"] == verdict
+
+
+def test_the_libraries_that_xla_opens_under_names_that_it_puts_together(machine):
+    give_gpus(machine)
+    environment = venv(machine)
+    install(
+        machine, environment.site / "jax_plugins", leaf("xla_cuda_plugin.so", code("sm_90 compute_90:8.4"))
+    )
+    names = ("cudart.so.12", "cublas.so.12", "cufft.so.11", "cusolver.so.11", "cusparse.so.12", "cudnn.so.9")
+    (doubt,) = examine(machine, environment.root)["unknown"]
+    assert set(re.findall(r"lib(\w+\.so\.\d+)", doubt)) == set(names[:-1]) and " cudnn" in doubt
+    for name in names:
+        install(machine, "/usr/lib", leaf(f"lib{name}"))
+    assert examine(machine, environment.root)["verdict"] == "healthy"

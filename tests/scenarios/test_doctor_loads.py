@@ -113,7 +113,10 @@ def test_glibc_refuses_it_from_2_41_on(machine):
     assert examine(machine, root)["verdict"] == "healthy"
     pretend_glibc(machine, "2.41")
     problem = only_problem(machine, root)
-    assert problem["kind"] == "executable-stack" and "this glibc refuses its executable stack" in problem["detail"]
+    assert (
+        problem["kind"] == "executable-stack"
+        and "this glibc refuses its executable stack" in problem["detail"]
+    )
     paste(machine, f"{problem['fix']}\ncudashim doctor {root}").ok()
 
 
@@ -134,7 +137,10 @@ def test_a_failure_that_is_only_seen_has_the_loaders_reason(machine):
 @pytest.mark.parametrize("is_same", [False, True])
 def test_two_packages_bring_different_copies(machine, is_same):
     environment = venv(machine)
-    for name, copy, function in (("first", newer_cudart() if is_same else cudart(), MALLOC), ("second", newer_cudart(), MALLOC_ASYNC)):
+    for name, copy, function in (
+        ("first", newer_cudart() if is_same else cudart(), MALLOC),
+        ("second", newer_cudart(), MALLOC_ASYNC),
+    ):
         install(machine, environment.site / name, copy)
         add_package(machine, environment.site, function, copy, runpath("$ORIGIN"), name=name)
     machine.run(*importing(environment, "second", "first")).ok()
@@ -143,4 +149,6 @@ def test_two_packages_bring_different_copies(machine, is_same):
     assert (machine.run(*command).status == 0) == is_same
     assert watch(machine, *command)["verdict"] == ("healthy" if is_same else "problems")
     doubts = examine(machine, environment.root)["unknown"]
-    assert [doubt.startswith("first and second bring different copies") for doubt in doubts] == [True] * (not is_same)
+    assert [doubt.startswith("first and second bring different copies") for doubt in doubts] == [True] * (
+        not is_same
+    )

@@ -16,7 +16,9 @@ from harness.ways import App
 
 CREATE = "cublasCreate_v2"
 GUARDED = f"try:\n    {IMPORT}; print('loaded')\nexcept ImportError: print('fell back')"
-OPEN = "import ctypes, sys\ntry: ctypes.CDLL(sys.argv[1]); print('loaded')\nexcept OSError: print('fell back')"
+OPEN = (
+    "import ctypes, sys\ntry: ctypes.CDLL(sys.argv[1]); print('loaded')\nexcept OSError: print('fell back')"
+)
 OPTION = "cudashim run --gpu-optional"
 
 
@@ -59,11 +61,15 @@ def test_a_guarded_import_keeps_its_fallback_unless_told_otherwise(machine, way,
     plain = machine.run(*command).ok()
     assert plain.lines == ["fell back"]
     assert apply(machine, way, environment.root, *command) == plain
-    assert apply(machine, way, environment.root, *command, options=["--gpu-optional"]).ok().lines[-1] == "loaded"
+    assert (
+        apply(machine, way, environment.root, *command, options=["--gpu-optional"]).ok().lines[-1] == "loaded"
+    )
 
 
 @pytest.mark.parametrize("way", ["run", "bundle"])
-@pytest.mark.parametrize("name", ["lib/libconvolve.so", "lib/libboost.so", "SITE/p/kernels.so", "SITE/p/libk.so"])
+@pytest.mark.parametrize(
+    "name", ["lib/libconvolve.so", "lib/libboost.so", "SITE/p/kernels.so", "SITE/p/libk.so"]
+)
 def test_no_file_name_decides(machine, name, way):
     environment = conda(machine)
     place = Path(name.replace("SITE", str(environment.site)))
@@ -94,7 +100,10 @@ def test_only_the_commands_own_process_gets_one(machine, way):
     assert ("cannot open shared object" not in result.stderr) == (way in (*EXEC_WAYS, "empty")), result
 
 
-@pytest.mark.parametrize("line", ["exec {app}", "exec env A=1 {app}", "exec sh -c 'exec {app}'", "{cudashim} run env {app}; exit $?"])
+@pytest.mark.parametrize(
+    "line",
+    ["exec {app}", "exec env A=1 {app}", "exec sh -c 'exec {app}'", "{cudashim} run env {app}; exit $?"],
+)
 def test_it_gets_one_through_any_exec(machine, line):
     job = script(machine, line.format(app=gpu_build(machine), cudashim=prefix() / "bin/cudashim"))
     assert machine.cudashim("run", job).ok().stderr == ""
@@ -141,12 +150,16 @@ def test_a_command_that_then_fails_is_told_the_ways_on(machine, kind):
     assert plain.status != 0 and (result.status, before) == (plain.status, plain.stderr.splitlines())
     assert line.startswith(f"cudashim: {CUBLAS}") and "Install it" in line and OPTION in line
     assert machine.cudashim("run", *command, env={"CUDASHIM_QUIET": "1"}) == plain
-    assert CUBLAS not in machine.cudashim("run", "--gpu-optional", *command).stderr.replace(f"no real {CUBLAS}", "")
+    assert CUBLAS not in machine.cudashim("run", "--gpu-optional", *command).stderr.replace(
+        f"no real {CUBLAS}", ""
+    )
 
 
 @pytest.mark.parametrize("ending", ["true", "false"])
 def test_nothing_is_left_of_that_note(machine, ending):
-    job = script(machine, f"{gpu_build(machine)} 2>/dev/null; ls /dev/shm /tmp | grep -c ^cudashim-missed; {ending}")
+    job = script(
+        machine, f"{gpu_build(machine)} 2>/dev/null; ls /dev/shm /tmp | grep -c ^cudashim-missed; {ending}"
+    )
     result = paste(machine, f"cudashim run {job}; ls /dev/shm /tmp | grep -c ^cudashim-missed")
     assert result.lines == ["1", "0"] and bool(result.stderr) == (ending == "false")
 
@@ -190,7 +203,10 @@ def test_otherwise_the_call_returns_its_error(machine, reason):
         install(machine, "/usr/lib", mocks.driver(100), "575.57.08")
     else:
         give_gpus(machine)
-    env = {"hidden": {"CUDA_VISIBLE_DEVICES": ""}, "by hand": {"LD_PRELOAD": prefix() / "lib/cudashim" / CUBLAS}}
+    env = {
+        "hidden": {"CUDA_VISIBLE_DEVICES": ""},
+        "by hand": {"LD_PRELOAD": prefix() / "lib/cudashim" / CUBLAS},
+    }
     options = ["--gpu-optional"] * (reason == "option")
     assert machine.cudashim("run", *options, app, CREATE, env=env.get(reason)).ok()[CREATE] == "1"
 

@@ -104,7 +104,9 @@ def test_a_library_that_is_not_nvidias(machine):
 
 def test_what_was_not_seen_is_said(machine):
     assert "exited with status 3" in str(watch(machine, "sh", "-c", "exit 3")["unknown"])
-    assert "could not be followed" in str(watch(machine, "env", program("tells_state.c", "-static"))["unknown"])
+    assert "could not be followed" in str(
+        watch(machine, "env", program("tells_state.c", "-static"))["unknown"]
+    )
 
 
 @pytest.mark.parametrize(

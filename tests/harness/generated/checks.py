@@ -127,7 +127,9 @@ def _may_be_about_a_stray(trial: Trial, problem: dict) -> bool:
 
 def _objects(report: dict) -> bool:
     """Each thing is started alone, so nothing here shows or refutes a clash between two packages."""
-    return bool(report["problems"]) or any("bring different copies" not in doubt for doubt in report["unknown"])
+    return bool(report["problems"]) or any(
+        "bring different copies" not in doubt for doubt in report["unknown"]
+    )
 
 
 def verdict(trial: Trial) -> Violations:

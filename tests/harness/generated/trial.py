@@ -117,7 +117,9 @@ class Trial:
         if bundle.status == 0:
             # A program that was given a launcher is as it was when it is started by itself.
             examined = starts[self.layout.things[0]] if self.layout.kind == "program" else self.layout.path
-            bundle.report = json.loads(self.shell.cudashim("doctor", "--json", examined, note="  # bundled").stdout)
+            bundle.report = json.loads(
+                self.shell.cudashim("doctor", "--json", examined, note="  # bundled").stdout
+            )
             bundle.second_output = self.shell.cudashim(*shlex.split(line)[1:], note="  # again").stdout
         return bundle
 
