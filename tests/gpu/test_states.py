@@ -1,4 +1,4 @@
-"""pip's PyTorch, JAX and CuPy in each state of the field test. What they then do is the judge of the verdict."""
+"""doctor's verdict against what pip's PyTorch, JAX and CuPy then do, in the field test's states."""
 
 import json
 import sys

@@ -108,7 +108,7 @@ def test_a_watched_opening_keeps_its_caller_and_is_recorded(arm, is_there):
     plain = arm.run(app, *steps)
     assert (plain.status == 0) == is_there
     # The command can start only the emulator, which it does not follow. So that script sets the variables.
-    options = f"CUDASHIM_FOLLOW=w:/proc/$PPID/fd/$(cd /proc/$PPID/fd; find . -lname '*memfd*' -printf %f)"
+    options = "CUDASHIM_FOLLOW=w:/proc/$PPID/fd/$(cd /proc/$PPID/fd; find . -lname '*memfd*' -printf %f)"
     preload = f"LD_PRELOAD={arm.stand_in(DRIVER).with_name(FOLLOWER)}"
     line = f'exec {" ".join(arm.emulator)} -E {preload} -E {options} "$@"'
     result = arm.cudashim("doctor", "--json", "--run", "--", "sh", "-c", line, "sh", app, *steps)

@@ -1,7 +1,6 @@
 """`cudashim bundle` on prebuilt applications, which are then started on another machine."""
 
 import shutil
-
 from pathlib import Path
 
 import pytest

@@ -8,7 +8,7 @@ import pytest
 from harness import REPOSITORY, Result, mocks, prefix
 from harness.bundles import MANIFEST, TOOLKIT, bundle, install_toolkit, link_program, snapshot
 from harness.fixtures import rpath
-from harness.mocks import DRIVER, NVTX, USES_JITLINK, install, listing
+from harness.mocks import NVTX, USES_JITLINK, install, listing
 from harness.python import IMPORT, add_package, venv
 from harness.ways import stand_in
 

@@ -1,4 +1,4 @@
-"""A stand-in with no real library behind it turns a failure into a success. The two rules for when one is given."""
+"""When a stand-in with no real library behind it is given, since it turns a failure into a success."""
 
 from pathlib import Path
 
@@ -6,9 +6,8 @@ import pytest
 from harness import mocks, prefix
 from harness.bundles import TOOLKIT, link_program
 from harness.doctor import only_problem, paste
-from harness.fixtures import library, rpath
+from harness.fixtures import library, program, rpath
 from harness.following import EXEC_WAYS, WAYS_TO_START, follower, script
-from harness.fixtures import program
 from harness.gpus import give_gpus
 from harness.mocks import CUBLAS, CUDART, DRIVER, install
 from harness.python import IMPORT, add_package, conda, venv

@@ -7,7 +7,7 @@ from harness.doctor import paste
 from harness.fixtures import rpath, runpath
 from harness.following import broken_plug_in, follower, host, through_ctypes, trying
 from harness.mocks import CUSPARSE, DRIVER, JITLINK, NVTX, USES_JITLINK, install, mock
-from harness.python import IMPORT, INTERPRETER, add_package, add_wheel, venv
+from harness.python import IMPORT, INTERPRETER, add_wheel, venv
 from harness.samples import (
     CANNOT_OPEN,
     CUDART,
@@ -21,7 +21,7 @@ from harness.samples import (
     newer_cudart,
     opener,
 )
-from harness.ways import loaded, stand_in
+from harness.ways import loaded
 
 NO_DEVICE = "100"
 

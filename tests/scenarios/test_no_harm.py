@@ -5,10 +5,10 @@ import signal
 
 import pytest
 from harness import following, mocks, program, samples
+from harness.base_system import TRIPLET
 from harness.bundles import TOOLKIT
 from harness.doctor import examine
 from harness.fixtures import rpath
-from harness.base_system import TRIPLET
 from harness.mocks import DRIVER, FUNCTION, JITLINK, NVTX, install
 from harness.ways import App, client, environment, finders_choice, loaded, stand_in
 

@@ -1,7 +1,7 @@
 """What `cudashim run` changes in a program's environment: as little as works."""
 
-import shutil
 import os
+import shutil
 from pathlib import Path
 
 import pytest

@@ -1,11 +1,9 @@
 """`doctor --run` reports what a real start met, and `bundle --run` makes its cure permanent."""
 
-import json
-
 import pytest
 from harness import mocks, program
 from harness.bundles import TOOLKIT, bundle, changes_nothing_again, ship, snapshot
-from harness.doctor import watch, examine, paste
+from harness.doctor import examine, paste, watch
 from harness.fixtures import rpath, runpath
 from harness.following import broken_plug_in, broken_program, host, script, through_ctypes, trying
 from harness.mocks import DRIVER, install
@@ -131,7 +129,8 @@ def test_no_file_is_written(machine, ending):
 
 
 def test_only_what_the_search_reads_is_recorded(machine):
-    job = "/bin/true; for file in /proc/$PPID/fd/*; do readlink $file | grep -q memfd && head -c 1000000 $file; done"
+    job = """/bin/true
+        for file in /proc/$PPID/fd/*; do readlink $file | grep -q memfd && head -c 1000000 $file; done"""
     env = {"API_TOKEN": "hush-hush", "CUDA_HOME": "/opt/searched"}
     recording = watch(machine, "sh", "-c", job, env=env)["output"]
     assert "/opt/searched" in recording and "hush-hush" not in recording
@@ -147,7 +146,10 @@ def test_a_command_that_failed_is_never_healthy(machine, ending):
 
 def test_nor_is_a_recording_that_is_cut_short(machine):
     install(machine, "/usr/lib", cudart())
-    code = f"import ctypes; ctypes.CDLL('{CUDART}')\nfor each in range(COUNT):\n try: ctypes.CDLL(f'/{{each}}' + 4000 * 'x')\n except OSError: pass"
+    code = f"""import ctypes; ctypes.CDLL('{CUDART}')
+for each in range(COUNT):
+    try: ctypes.CDLL(f'/{{each}}' + 4000 * 'x')
+    except OSError: pass"""
     python = venv(machine).python
     assert watch(machine, python, "-c", code.replace("COUNT", "10"))["verdict"] == "healthy"
     assert watch(machine, python, "-c", code.replace("COUNT", "20000"))["verdict"] == "not-verified"

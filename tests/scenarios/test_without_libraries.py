@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from harness import mocks
 from harness.bundles import bundle, link_program
 from harness.doctor import examine, only_problem
