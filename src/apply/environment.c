@@ -55,7 +55,7 @@ static struct links with_markers(struct shim_arena *arena, const struct links *l
     shim_push_all(arena, &all.links, links);
     FOR_EACH (const struct link, link, *links) {
         struct link marker = {shim_required_marker(arena, shim_base_name(link->target)), link->target,
-                              .is_required = true};
+                              .is_for_start = true};
         if (link->is_required && !link_named(&all, marker.name))
             shim_push(arena, &all.links, KEEP(arena, struct link, &marker));
     }

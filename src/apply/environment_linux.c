@@ -14,15 +14,15 @@ static void allow_preload_under_sanitizer(struct environment *environment)
                     extend_variable(environment, "ASAN_OPTIONS", NULL, "verify_asan_link_order=0");
 }
 
-static void apply_links(struct environment *environment, bool required_ones)
+static void apply_links(struct environment *environment, bool for_start)
 {
     struct shim_arena *arena = environment->arena;
     struct links links[PLACE_PRELOAD + 1] = {0};
     FOR_EACH (const struct link, link, environment->solution->plan.links)
-        if (link->is_required == required_ones)
+        if (link->is_for_start == for_start)
             shim_push(arena, &links[link->placement], link);
     // A required stand-in has to lie beside its marker.
-    const char *marked = required_ones ? directory_for(environment, &links[PLACE_PRELOAD]) : NULL;
+    const char *marked = for_start ? directory_for(environment, &links[PLACE_PRELOAD]) : NULL;
     FOR_EACH (const struct link, link, links[PLACE_PRELOAD]) {
         const char *preload = marked ? shim_path(arena, marked, link->name) : link->target;
         if (!marked && !preloads_by_path(link)) {
@@ -38,7 +38,7 @@ static void apply_links(struct environment *environment, bool required_ones)
     extend_variable(environment, "LD_LIBRARY_PATH", first, directory_for(environment, &links[PLACE_LAST]));
 }
 
-// Required stand-ins have directories of their own, which the follower keeps from the program's children.
+// Empty stand-ins have directories of their own, which the follower keeps from the program's children.
 void apply_plan(struct environment *environment)
 {
     if (environment->engine->system != HOST_SYSTEM)

@@ -68,7 +68,7 @@ static bool fill(struct shim_arena *arena, const char *directory, const struct l
 static const char *fill_under(struct shim_arena *arena, const char *root, const char *name,
                               const struct links *links)
 {
-    const char *const levels[] = {"links", links->items[0]->is_required ? SHIM_REQUIRED_LINKS : "v1", name,
+    const char *const levels[] = {"links", links->items[0]->is_for_start ? SHIM_REQUIRED_LINKS : "v1", name,
                                   "lib"};
     const char *directory = root;
     for (size_t i = 0; i < COUNT(levels); i++)
@@ -107,7 +107,7 @@ const char *make_link_directory(struct shim_arena *arena, const struct links *li
     bool for_preloads = true;
     FOR_EACH (const struct link, link, *links) {
         shim_push(arena, &content, shim_format(arena, "%s=%s", link->name, link->target));
-        for_preloads &= link->is_required || shim_equal(link->name, SHIM_FOLLOWER_FILE);
+        for_preloads &= link->is_for_start || shim_equal(link->name, SHIM_FOLLOWER_FILE);
     }
     unsigned long long hash = hash_text(shim_join(arena, &content, "\n"));
     for (size_t i = 0; i < COUNT(bases); i++) {

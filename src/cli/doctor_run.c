@@ -8,23 +8,18 @@
 // Static programs that many libraries ask about the machine, and that load and start nothing.
 #define HARMLESS_PROGRAMS "ldconfig|ldconfig.real"
 
+#define KEEP_FILES "have the command keep its temporary files, and watch it again"
+
 // The processes that the loader treats alike, and that one engine can therefore predict.
 struct group {
     struct seen_processes processes;
 };
 SHIM_LIST(groups, struct group);
 
-static const char *setting_of(const struct seen_process *process, const char *name)
-{
-    const char *value = shim_value_among(&process->variables, name);
-    return value ? value : "";
-}
-
 // A Python has packages of its own, and so advice of its own.
 static const char *key_of(const struct seen_process *process)
 {
-    return shim_format(memory, "%s\001%s\001%s\001%s", setting_of(process, "LD_LIBRARY_PATH"),
-                       setting_of(process, "LD_PRELOAD"), directory_that_counts(memory, process),
+    return shim_format(memory, "%s\001%s", settings_of(memory, process),
                        process->openings.count ? process->program : "");
 }
 
@@ -44,12 +39,16 @@ static struct groups in_groups(const struct observation *observation)
     return groups;
 }
 
+static bool would_start(const struct solution *solution)
+{
+    return solution->before.items[0]->openings.items[0]->loads;
+}
+
 // A program that records nothing has either failed to load, which the engine knows of, or got away.
 static void check_recording(struct report *report, const struct seen_process *process,
                             const struct solution *solution)
 {
-    bool would_start = solution->before.items[0]->openings.items[0]->loads;
-    if (!(process->is_unfollowed || (process->is_silent && would_start)) ||
+    if (!(process->is_unfollowed || (process->is_silent && would_start(solution))) ||
         shim_match(HARMLESS_PROGRAMS, shim_base_name(process->program)))
         return;
     add_doubt(
@@ -61,12 +60,74 @@ static void check_recording(struct report *report, const struct seen_process *pr
         commented(memory, "put `cudashim doctor --run --` right in front of the program that uses CUDA"));
 }
 
+static bool was_seen_to_load(const struct group *group, const char *program)
+{
+    FOR_EACH (const struct seen_process, process, group->processes)
+        if (process->has_loaded &&
+            shim_equal(shim_os_real_path(memory, process->program), shim_os_real_path(memory, program)))
+            return true;
+    return false;
+}
+
+// A program that has run, and would not load now, had files that are gone, as those of a temporary folder
+// are. What is left says nothing of it, so its job is dropped.
+static void drop_outdated_jobs(struct examination *examination, struct workload *workload,
+                               const struct group *group)
+{
+    size_t kept = 0;
+    FOR_EACH (const struct seen_process, process, group->processes) {
+        void *solution = (void *)examination->solutions.items[process_at];
+        if (!(would_start(solution) && shim_exists(memory, process->program)) &&
+            was_seen_to_load(group, process->program)) {
+            add_doubt(examination->report,
+                      shim_format(memory, "%s has run, but files that it used are gone", process->program),
+                      commented(memory, KEEP_FILES));
+            continue;
+        }
+        check_recording(examination->report, process, solution);
+        examination->solutions.items[kept] = solution;
+        workload->jobs.items[kept++] = workload->jobs.items[process_at];
+    }
+    examination->solutions.count = workload->jobs.count = kept;
+}
+
+static bool lists_library(const struct report *report, const char *stem)
+{
+    struct shim_name name;
+    FOR_EACH (const struct report_library, library, report->libraries)
+        if (shim_name_parse(memory, library->name, &name) && shim_equal(name.stem, stem))
+            return true;
+    return false;
+}
+
+// The engine judges names, and files that are there. This is for a load that failed on one of NVIDIA's
+// libraries, of a path where nothing is. Code that tries several places has got the library in the end.
+static void check_absent_paths(struct report *report, const struct seen_process *process, bool has_gpu)
+{
+    FOR_EACH (const struct seen_opening, opening, process->openings) {
+        const char *failure = opening->result.failure;
+        struct shim_name missed;
+        if (!failure || !strchr(opening->name, '/') ||
+            (*opening->file && shim_exists(memory, opening->file)) ||
+            !shim_name_parse(memory, shim_base_name(shim_copy_part(memory, failure, strcspn(failure, ":"))),
+                             &missed) ||
+            lists_library(report, missed.stem))
+            continue;
+        bool is_asked_for = shim_equal(shim_base_name(opening->name), missed.file);
+        if (!is_asked_for || has_gpu)
+            add_doubt(
+                report,
+                shim_format(memory, "%s could not load %s: %s", process->program, opening->name, failure),
+                commented(memory, is_asked_for ? "install the library there, or tell the program where it is"
+                                               : KEEP_FILES));
+    }
+}
+
 static void examine_group(struct report *report, const struct group *group, const struct shim_texts *words,
                           const struct target_machine *target)
 {
-    // A later process has what a script has exported meanwhile.
-    step_into(group->processes.items[group->processes.count - 1]);
-    struct workload workload = {memory, .will_run = true};
+    step_into(group->processes.items[0]);
+    struct workload workload = {memory, .will_run = true, .is_as_seen = true};
     struct input input = {INPUT_COMMAND, .path = shim_join(memory, words, " ")};
     bool has_gpu =
         shim_has_gpu(&(struct shim_machine){.arena = memory},
@@ -84,9 +145,11 @@ static void examine_group(struct report *report, const struct group *group, cons
     examination.solutions = solve_jobs(examination.engine);
     if (examination.engine->past_limit)
         fail("its dependencies are past cudashim's limits; name the libraries that use CUDA instead");
-    check_input(&examination);
+    drop_outdated_jobs(&examination, &workload, group);
+    if (workload.jobs.count)
+        check_input(&examination);
     FOR_EACH (const struct seen_process, process, group->processes)
-        check_recording(report, process, examination.solutions.items[process_at]);
+        check_absent_paths(report, process, has_gpu);
 }
 
 // It may have nothing to do with the command's failure, but the reader can tell.
@@ -112,6 +175,9 @@ void examine_command(struct report *report, const struct shim_texts *words,
     if (observation.is_interrupted)
         add_doubt(report, "the command was interrupted, so what it would have loaded later was not seen",
                   shim_format(memory, "%s  # and let it end", again));
+    if (observation.goes_on)
+        add_doubt(report, "the command has left a process running, whose later loads were not seen",
+                  commented(memory, "watch that program itself, in the foreground"));
     FOR_EACH (const struct group, group, groups)
         examine_group(report, group, words, target);
     step_into(observation.processes.items[observation.processes.count - 1]);

@@ -8,39 +8,65 @@
 #include "os/paths.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-// The oldest headers that we build with are from before this call.
+// The oldest headers that we build with are from before these.
 #if !defined(SYS_memfd_create) && defined(__aarch64__)
 #define SYS_memfd_create 279
 #elif !defined(SYS_memfd_create)
 #define SYS_memfd_create 319
 #endif
+#ifndef F_ADD_SEALS
+#define F_ADD_SEALS 1033
+#define F_SEAL_WRITE 8
+#endif
 
-// Sets the path by which other processes reach it.
-static const struct shim_recording *make_recording(const char **path)
+static int make_recording(void)
 {
     enum {
-        CLOSE_ON_EXEC = 1
+        CLOSE_ON_EXEC = 1,
+        ALLOW_SEALING = 2
     };
     void (*on_large_file)(int) = signal(SIGXFSZ, SIG_IGN);
-    int file = (int)syscall(SYS_memfd_create, SHIM_RECORDING_NAME, CLOSE_ON_EXEC);
-    void *recording = file >= 0 && ftruncate(file, SHIM_RECORDING_SIZE) == 0
-                          ? mmap(NULL, SHIM_RECORDING_SIZE, PROT_READ, MAP_SHARED, file, 0)
-                          : MAP_FAILED;
-    if (recording == MAP_FAILED)
-        fail(shim_format(memory,
-                         "cannot make room to record the start: %s; raise the limits (ulimit -f and -v)",
+    int file = (int)syscall(SYS_memfd_create, SHIM_RECORDING_NAME, CLOSE_ON_EXEC | ALLOW_SEALING);
+    if (file < 0 || ftruncate(file, SHIM_RECORDING_SIZE) != 0)
+        fail(shim_format(memory, "cannot make room to record the start: %s; raise the limit (ulimit -f)",
                          strerror(errno)));
     (void)signal(SIGXFSZ, on_large_file);
-    *path = shim_format(memory, "%s/fd/%d", shim_os_real_path(memory, "/proc/self"), file);
-    return recording;
+    return file;
+}
+
+// It cannot be sealed while a process has it mapped. Helpers that end with their parent get a second for
+// that.
+static bool is_still_in_use(int recording)
+{
+    for (int tries = 0; tries < 100; tries++) {
+        if (fcntl(recording, F_ADD_SEALS, F_SEAL_WRITE) == 0 || errno != EBUSY)
+            return false;
+        usleep(10000);
+    }
+    return true;
+}
+
+static struct observation read_recording(int recording, const char *failure)
+{
+    bool goes_on = is_still_in_use(recording);
+    uint64_t used = 0;
+    size_t room = SHIM_RECORDING_SIZE - sizeof used;
+    bool is_read = shim_os_read(recording, 0, &used, sizeof used) == sizeof used;
+    size_t size = used < room ? used : room;
+    char *records = shim_alloc(memory, size + 1);
+    is_read &= shim_os_read(recording, sizeof used, records, size) == (int64_t)size;
+    struct observation observation = read_observation(memory, records, size, failure);
+    observation.is_cut_short |= !is_read || used > size;
+    observation.goes_on = goes_on;
+    return observation;
 }
 
 static _Noreturn void become(const struct shim_texts *words, const char *file, const char *options,
@@ -60,17 +86,24 @@ static _Noreturn void become(const struct shim_texts *words, const char *file, c
     _exit(host_execute(words));
 }
 
-// An interrupt ends the command, and what was seen until then is reported.
-static const char *wait_for(pid_t child, bool *is_interrupted)
+static volatile sig_atomic_t is_interrupted;
+
+static void note_interrupt(int number)
+{
+    is_interrupted = number == SIGINT;
+}
+
+// An interrupt ends the command, or is caught by it, and what was seen until then is reported.
+static const char *wait_for(pid_t child)
 {
     int status = 0;
-    void (*on_interrupt)(int) = signal(SIGINT, SIG_IGN);
+    void (*on_interrupt)(int) = signal(SIGINT, note_interrupt);
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
     (void)signal(SIGINT, on_interrupt);
-    *is_interrupted = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
+    is_interrupted |= WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
     if (WIFSIGNALED(status))
-        return *is_interrupted ? NULL : shim_format(memory, "was ended by signal %d", WTERMSIG(status));
+        return is_interrupted ? NULL : shim_format(memory, "was ended by signal %d", WTERMSIG(status));
     return WEXITSTATUS(status) ? shim_format(memory, "exited with status %d", WEXITSTATUS(status)) : NULL;
 }
 
@@ -95,8 +128,8 @@ struct observation watch_command(const struct shim_texts *words, const char *opt
                          words->items[0]));
     if (!follower_to_preload())
         fail(why_no_follower());
-    const char *path = NULL;
-    const struct shim_recording *recording = make_recording(&path);
+    int recording = make_recording();
+    const char *path = shim_format(memory, "%s/fd/%d", shim_os_real_path(memory, "/proc/self"), recording);
     (void)fflush(NULL);
     (void)signal(SIGCHLD, SIG_DFL);
     pid_t child = fork();
@@ -104,14 +137,7 @@ struct observation watch_command(const struct shim_texts *words, const char *opt
         fail("cannot start another process; raise the limit (ulimit -u), then try again");
     if (child == 0)
         become(words, file, options, path);
-    bool is_interrupted = false;
-    const char *failure = wait_for(child, &is_interrupted);
-    // What it has left running may go on writing.
-    uint64_t used = __atomic_load_n(&recording->used, __ATOMIC_ACQUIRE);
-    size_t size = used < sizeof recording->records ? used : sizeof recording->records;
-    char *records = memcpy(shim_alloc(memory, size + 1), recording->records, size);
-    struct observation observation = read_observation(memory, records, size, failure);
-    observation.is_cut_short |= used > size;
+    struct observation observation = read_recording(recording, wait_for(child));
     observation.is_interrupted = is_interrupted;
     add_first_process(&observation, &look);
     return observation;

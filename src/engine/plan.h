@@ -19,7 +19,8 @@ struct link {
     const char *origin;
     const struct link *head; // whose family it belongs to; NULL if it is wanted for itself
     bool to_stand_in;
-    bool is_required;  // it is an empty stand-in, without which the program would not start
+    bool is_for_start; // it is an empty stand-in for a program's start, which its children must not get
+    bool is_required;  // and without it the program would not start
     bool is_optional;  // nothing depends on it; something may open it
     bool for_symbols;  // code calls it without depending on it
     bool is_asked_for; // by CUDASHIM_PATH, the one thing that moves a program off a library that works

@@ -8,6 +8,7 @@
 struct undefined_symbol {
     const struct loaded *importer;
     const char *name;
+    bool has_version;
 };
 SHIM_LIST(undefined_symbols, const struct undefined_symbol);
 

@@ -150,7 +150,8 @@ static bool read_undefined(const struct prediction *prediction, struct trace *tr
         return false;
     file += strlen("\t(");
     struct undefined_symbol symbol = {object_at(prediction, shim_copy_part(arena, file, strlen(file) - 1)),
-                                      shim_copy_part(arena, name, strcspn(name, ", \t"))};
+                                      shim_copy_part(arena, name, strcspn(name, ", \t")),
+                                      strstr(name, " version ") != NULL};
     if (symbol.importer)
         shim_push(arena, &trace->undefined, KEEP(arena, struct undefined_symbol, &symbol));
     return symbol.importer != NULL;

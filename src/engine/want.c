@@ -80,14 +80,18 @@ static enum service service_of(struct engine *engine, const struct demand *deman
     return has_symbols(engine, demand, path) ? SERVES : demand->has_nothing ? SERVES_PARTLY : SERVES_NOT;
 }
 
-// Whether a stand-in only puts off the end that the loader would have made of the program. A stub would have
-// loaded.
-static bool puts_off_failure(const struct demand *demand)
+// Whether an empty stand-in would be for one program's start alone.
+static bool is_for_start(const struct demand *demand)
 {
     const struct fault *fault = demand->fault;
     return demand->launch->program && fault->opening->kind == OPENING_START &&
-           !fault->prediction->engine->is_gpu_optional && !is_fully_replaced(&demand->request.name) &&
-           !(fault->gets && fault->gets->verdict == SHIM_STUB);
+           !fault->prediction->engine->is_gpu_optional && !is_fully_replaced(&demand->request.name);
+}
+
+// Whether it only puts off the end that the loader would have made of the program. A stub would have loaded.
+static bool puts_off_failure(const struct demand *demand)
+{
+    return is_for_start(demand) && !(demand->fault->gets && demand->fault->gets->verdict == SHIM_STUB);
 }
 
 // Makes the file the want's link if it serves more demands than the best so far. True if it serves them all.
@@ -110,6 +114,7 @@ static bool weigh(struct choice *choice, const struct shim_candidate *candidate)
             demand->fits = candidate;
         struct link placed = link;
         placed.placement = demand->to_beat > link.placement ? demand->to_beat : link.placement;
+        placed.is_for_start |= link.to_stand_in && is_for_start(demand);
         placed.is_required |= link.to_stand_in && puts_off_failure(demand);
         placed.is_optional &= demand->fault->need == NEED_BY_NAME;
         if (service == SERVES_NOT || is_banned(engine, choice->bans, &placed) ||

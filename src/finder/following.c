@@ -74,18 +74,26 @@ static const char *appending(struct shim_arena *arena, const char *name, const c
     return shim_join(arena, &(struct shim_texts){.items = parts, .count = COUNT(parts)}, "");
 }
 
+// A nested `cudashim run` cures, even where the command around it only watches. A nested recording replaces
+// ours.
+static const char *with_given_options(struct shim_arena *arena, const char *options, const char *given)
+{
+    size_t length = strcspn(options, ":");
+    const char *letters = shim_replace(arena, shim_copy_part(arena, options, length), SHIM_ONLY_WATCHES, "");
+    return strchr(given, ':') ? given : shim_format(arena, "%s%s%s", letters, given, options + length);
+}
+
 struct shim_texts shim_follower_settings(struct shim_arena *arena, const struct shim_texts *variables,
                                          const char *follower, const char *options, bool has_sanitizer)
 {
     struct shim_texts settings = {0};
     const char *preloads = shim_value_among(variables, "LD_PRELOAD");
     const char *sanitizer = shim_value_among(variables, "ASAN_OPTIONS");
-    // A nested `cudashim run` has had its own say.
     const char *given = shim_value_among(variables, SHIM_FOLLOW_VARIABLE);
     if (!preloads || !strstr(preloads, SHIM_FOLLOWER_FILE))
         shim_push(arena, &settings, appending(arena, "LD_PRELOAD", preloads, follower));
-    if (given && !strchr(options, ':'))
-        options = shim_format(arena, "%s%s", options, given);
+    if (given)
+        options = with_given_options(arena, options, given);
     if (has_sanitizer && !(sanitizer && strstr(sanitizer, SHIM_ASAN_OPTION))) {
         shim_push(arena, &settings, appending(arena, "ASAN_OPTIONS", sanitizer, SHIM_ASAN_OPTION));
         options = shim_format(arena, SHIM_HAS_ADDED_ASAN_OPTION "%s", options);

@@ -243,6 +243,7 @@ const struct follower *follower(void)
     state.exit_now = (void (*)(int))next_function("_exit");
     if (state.is_own || state.recording) {
         state.number = getpid();
+        fstat(STDERR_FILENO, &state.first_stderr);
         on_exit(at_exit, NULL);
     }
     keep_options_for_children();

@@ -7,6 +7,7 @@
 
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #define FOLLOWER_EXPORT __attribute__((visibility("default")))
 
@@ -22,9 +23,10 @@ struct follower {
     const char *options;   // for a child's SHIM_FOLLOW_VARIABLE
     const char *recording; // its path; may be NULL
     bool is_gpu_optional, only_watches;
-    bool is_own;      // see is_commands_own_process()
-    char command[32]; // a number that all processes of one command share; may be ""
-    int number;       // of the process, if it is the command's own or is recorded; a fork keeps it
+    bool is_own;              // see is_commands_own_process()
+    char command[32];         // a number that all processes of one command share; may be ""
+    int number;               // of the process, if it is the command's own or is recorded; a fork keeps it
+    struct stat first_stderr; // of the command's own process
     char *const *first_variables; // the kernel's own vector, which nobody frees; may be NULL
     const char *library_path;     // as the loader read it
 

@@ -76,7 +76,9 @@ static bool read_record(struct reader *reader)
         return true;
     }
     if (*kind == SHIM_RECORD_PROCESS && fields.count >= START_FIELDS) {
-        map_set(reader->arena, &reader->by_number, fields.items[0], add_process(reader, &fields));
+        struct seen_process *running = add_process(reader, &fields);
+        running->has_loaded = true;
+        map_set(reader->arena, &reader->by_number, fields.items[0], running);
         map_add(reader->arena, &reader->reported, shim_os_real_path(reader->arena, fields.items[1]), reader);
         return true;
     }
@@ -98,7 +100,8 @@ bool has_reported(struct shim_arena *arena, const struct observation *observatio
     return map_get(&observation->reported, shim_os_real_path(arena, program)) != NULL;
 }
 
-const char *directory_that_counts(struct shim_arena *arena, const struct seen_process *process)
+// Its working directory if its search path depends on that, or else "".
+static const char *directory_that_counts(struct shim_arena *arena, const struct seen_process *process)
 {
     struct shim_texts directories =
         shim_split(arena, shim_value_among(&process->variables, "LD_LIBRARY_PATH"), ":;");
@@ -108,17 +111,23 @@ const char *directory_that_counts(struct shim_arena *arena, const struct seen_pr
     return "";
 }
 
+const char *settings_of(struct shim_arena *arena, const struct seen_process *process)
+{
+    struct shim_texts settings = {0};
+    FOR_EACH (const char, variable, process->variables)
+        if (shim_guides_search(variable))
+            shim_push(arena, &settings, variable);
+    shim_put_in_order(&settings);
+    shim_push(arena, &settings, directory_that_counts(arena, process));
+    return shim_join(arena, &settings, "\001");
+}
+
 static const char *key_of(struct shim_arena *arena, const struct seen_process *process)
 {
-    static const char *const variables[] = {"LD_LIBRARY_PATH", "LD_PRELOAD"};
     struct shim_texts parts = {0};
     shim_push(arena, &parts, process->program);
     shim_push(arena, &parts, shim_format(arena, "%d%d", process->has_failed, process->is_unfollowed));
-    shim_push(arena, &parts, directory_that_counts(arena, process));
-    for (size_t i = 0; i < COUNT(variables); i++) {
-        const char *value = shim_value_among(&process->variables, variables[i]);
-        shim_push(arena, &parts, value ? value : "");
-    }
+    shim_push(arena, &parts, settings_of(arena, process));
     FOR_EACH (const struct seen_opening, opening, process->openings)
         shim_push(arena, &parts,
                   shim_format(arena, "%s\001%s%d", opening->name, opening->file, opening->result.has_loaded));
@@ -135,8 +144,11 @@ struct observation read_observation(struct shim_arena *arena, const char *record
     struct map met = {0};
     observation.reported = reader.reported;
     FOR_EACH (struct seen_process, process, reader.processes) {
-        if (!map_add(arena, &met, key_of(arena, process), process))
+        const char *key = key_of(arena, process);
+        if (!map_add(arena, &met, key, process)) {
+            ((struct seen_process *)map_get(&met, key))->has_loaded |= process->has_loaded;
             continue;
+        }
         process->is_silent = process->is_silent && !has_reported(arena, &observation, process->program);
         shim_push(arena, &observation.processes, process);
     }

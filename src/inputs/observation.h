@@ -22,6 +22,7 @@ struct seen_process {
     bool has_failed;    // by its own exit status; where that was not seen, by the command's
     bool is_unfollowed; // what it started was not seen
     bool is_child;
+    bool has_loaded; // the loader has started it
     bool is_silent; // it was started, and recorded nothing: it did not load, or could not reach the recording
 };
 SHIM_LIST(seen_processes, struct seen_process);
@@ -31,6 +32,7 @@ struct observation {
     const char *failure; // how the command ended, such as "exited with status 1"; NULL if it succeeded
     bool is_cut_short;   // records were lost
     bool is_interrupted;
+    bool goes_on;        // it has left a process running
     struct map reported; // the programs, by real path, that have recorded something
 };
 
@@ -38,8 +40,8 @@ struct observation {
 struct observation read_observation(struct shim_arena *arena, const char *records, size_t size,
                                     const char *failure);
 bool has_reported(struct shim_arena *arena, const struct observation *observation, const char *program);
-// Its working directory if its search path depends on that, or else "".
-const char *directory_that_counts(struct shim_arena *arena, const struct seen_process *process);
+// A text that is equal for processes in which the search for a library goes alike.
+const char *settings_of(struct shim_arena *arena, const struct seen_process *process);
 // Of the process's openings by name, those that ask for one of NVIDIA's libraries and were no mere probes.
 struct seen_openings names_needed_by(struct shim_arena *arena, const struct seen_process *process);
 // For opened_name.opener: NULL where the name may have come from Python code, or from the program itself.

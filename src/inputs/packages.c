@@ -61,6 +61,7 @@ struct scan {
     struct optional_modules optional_modules;
     bool has_wheel_finder;
     const char *embedded_home; // may be NULL
+    const char *version;       // Python's
 };
 
 static const struct on_demand *on_demand_row(const char *package, const struct shim_module *module)
@@ -164,6 +165,29 @@ static void walk_namespace(struct scan *scan, const char *path, int depth)
     shim_arena_release(&scratch);
 }
 
+// Python imports no module whose name has another version's tag, such as .cpython-310- or .cp310-.
+static bool is_for_another_python(struct scan *scan, const char *path)
+{
+    const char *tag = strstr(shim_base_name(path), ".cp");
+    if (!scan->version || !shim_starts_with(scan->version, "3.") || !tag ||
+        !shim_match(".cpython-3*|.cp3*", tag))
+        return false;
+    return shim_leading_number(strchr(tag, '3') + 1) != shim_leading_number(scan->version + strlen("3."));
+}
+
+// Packages may ship a module for several versions.
+static void check_for_counterpart(struct scan *scan, const char *path)
+{
+    const char *name = shim_base_name(path);
+    const char *start = shim_copy_part(scan->arena, path, (size_t)(strchr(name, '.') + 1 - path));
+    FOR_EACH (const char, file, scan->walk.files)
+        if (shim_starts_with(file, start) && !is_for_another_python(scan, file))
+            return;
+    add_unknown(
+        scan->walk.workload,
+        shim_format(scan->arena, "%s is for another version of Python, and cannot be imported", path));
+}
+
 static void add_package(struct scan *scan, const char *root, const char *name)
 {
     struct shim_arena *arena = scan->arena;
@@ -172,7 +196,9 @@ static void add_package(struct scan *scan, const char *root, const char *name)
         return;
     package->name = name;
     FOR_EACH (const char, file, scan->walk.files) {
-        if (strchr(shim_base_name(file), '.'))
+        if (is_for_another_python(scan, file))
+            check_for_counterpart(scan, file);
+        else if (strchr(shim_base_name(file), '.'))
             add_module(scan, package, file);
         else
             shim_push(arena, &scan->programs, file);
@@ -334,7 +360,7 @@ void add_packages(struct workload *workload, const struct python *python, const 
     struct shim_arena *arena = workload->arena;
     struct scan scan = {arena,
                         .walk = {workload, may_hold_modules, is_compiled_or_program, .follows_links = true},
-                        .embedded_home = python->embedding ? python->root : NULL};
+                        .embedded_home = python->embedding ? python->root : NULL, python->version};
     FOR_EACH (const char, site, python->sites)
         scan_root(&scan, site, true, 0);
     FOR_EACH (const char, directory, python->source_paths)

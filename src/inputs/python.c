@@ -305,7 +305,7 @@ static const struct python *describe_python(struct workload *workload, const cha
     python->root = config_path ? prefix_of(arena, interpreter) : base;
     python->installer = installer_of(arena, python->root, &config);
     python->is_managed = config_path || python->installer == INSTALLER_CONDA;
-    const char *version = version_pattern(arena, python, &config);
+    const char *version = python->version = version_pattern(arena, python, &config);
     struct python alone = {0};
     add_sites(arena, &alone, python->root, version);
     python->own_site = alone.sites.count ? alone.sites.items[0] : NULL;

@@ -16,6 +16,7 @@ struct python {
     const char *interpreter; // as it is started, links unresolved; NULL if there are only packages
     const char *root;        // of the venv or prefix
     const char *own_site;    // where its installer puts packages; may be NULL
+    const char *version;     // such as "3.12" or "3.13t"; NULL or a pattern if it is not known
     enum installer installer;
     bool is_managed; // a venv or a conda environment, rather than a Python that comes with something else
     struct shim_texts sites; // directories of installed packages, in the order of import

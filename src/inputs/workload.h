@@ -106,6 +106,7 @@ struct workload {
     bool is_followed;     // what it starts and opens will be cured then, and need not be predicted
     bool is_gpu_optional; // empty stand-ins go to all code
     bool will_run;        // so its own copy of the driver may be tried too
+    bool is_as_seen;      // a load that was seen to succeed has no fault, though it may have had help
     bool guesses_names;   // from the text of all code, however large, for what it may give to dlopen
     const char *program;  // that will run, as add_start() was told, and its words; may be NULL
     const struct shim_texts *words;

@@ -145,7 +145,8 @@ static const char *how_far_it_runs(struct shim_arena *arena, const struct proble
                                    const struct finding *finding)
 {
     const struct shim_name *name = &problem->fault->name;
-    return finding->kind == KIND_MISSING && name->library->traits & SHIM_OPENS_DRIVER
+    bool ends_at_call = problem->cure->is_required && has_gpu(&problem->fault->prediction->engine->machine);
+    return !ends_at_call && finding->kind == KIND_MISSING && name->library->traits & SHIM_OPENS_DRIVER
                ? "runs as with no GPU"
                : shim_format(arena, "runs until it calls %s", name->stem);
 }

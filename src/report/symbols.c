@@ -139,16 +139,27 @@ static void doubt_symbol(const struct check *check, const struct loaded *importe
               watch_command_for(check->examination, check->job));
 }
 
+// No host can make up for a symbol of a program's start, nor another library for one of a particular version.
+static const char *first_beyond_help(const struct trace *trace, const struct loaded *importer)
+{
+    FOR_EACH (const struct undefined_symbol, symbol, trace->undefined)
+        if (symbol->importer == importer && !shim_symbol_owner(symbol->name) &&
+            (symbol->has_version || importer->opening->kind == OPENING_START))
+            return symbol->name;
+    return NULL;
+}
+
 static void check_importer(const struct check *check, const struct trace *trace,
                            const struct loaded *importer)
 {
     const struct opening *opening = importer->opening;
     struct shim_texts suspects = suspects_of(check, trace, importer);
     bool knows_host = opening->kind == OPENING_START || opening->package;
-    const char *symbol = !suspects.count ? NULL
-                         : check->examination->engine->system->has_global_scope
-                             ? first_defined_nowhere(check, suspects, knows_host)
-                             : suspects.items[0];
+    const char *symbol = first_beyond_help(trace, importer);
+    if (!symbol && suspects.count)
+        symbol = check->examination->engine->system->has_global_scope
+                     ? first_defined_nowhere(check, suspects, knows_host)
+                     : suspects.items[0];
     if (symbol && is_sure_to_fail(check, importer, symbol))
         report_undefined(check->examination, importer, symbol);
     else if (symbol)

@@ -47,7 +47,7 @@ def test_it_starts_elsewhere_with_and_without_a_driver(machine, root, reach, has
         assert machine.cudashim("bundle", app).ok().lines == ["nothing to add", str(app)]
     before = snapshot(root)
     start = Path(machine.cudashim("bundle", *["--gpu-optional"] * has_driver, app).ok().lines[-1])
-    assert start.name == ("app" if "ORIGIN" in reach else "app-cudashim")
+    assert start.name == ("app" if "ORIGIN" in reach and has_driver else "app-cudashim")
     (copy,) = added_files(root, before) - {"bin/app-cudashim", "cudashim-opened.txt"}
     assert (root / copy).read_bytes() == stand_in(DRIVER).read_bytes(), "the driver is never copied"
     changes_nothing_again(machine, app, root, start)

@@ -1,5 +1,7 @@
 """Code whose files are all found, and that still does not load. The real loader is the witness."""
 
+from pathlib import Path
+
 import pytest
 from harness import mocks
 from harness.bundles import link_program
@@ -152,3 +154,32 @@ def test_two_packages_bring_different_copies(machine, is_same):
     assert [doubt.startswith("first and second bring different copies") for doubt in doubts] == [True] * (
         not is_same
     )
+
+
+def test_a_symbol_of_another_version(machine):
+    root = machine.work / "app"
+
+    def helper(first, second):
+        nodes = machine.put(machine.work / f"{first}.map", f"V1 {{ {first}; }}; V2 {{ {second}; }};")
+        return library("mock.c", "libhelper.so", mocks.listing("a", "b"), f"-Wl,--version-script,{nodes}")
+
+    app = link_program(
+        machine, root / "app", helper("a", "b"), cudart(), mocks.listing("b"), rpath("$ORIGIN"), NOW
+    )
+    for file in (helper("b", "a"), cudart()):
+        install(machine, root, file)
+    machine.run(app).fails_with("version V2")
+    assert only_problem(machine, app)["kind"] == "undefined-symbol"
+
+
+def test_modules_for_other_versions_of_python(machine):
+    environment = venv(machine)
+    install(machine, "/usr/lib", cudart())
+    module = Path(add_package(machine, environment.site, MALLOC, cudart()))
+    other = library("extension.c", "native.abi3.so", "-DCALLS=PyFromTheFuture", cudart())
+    machine.put(module.with_name("native.cpython-399-x86_64-linux-gnu.so"), other)
+    machine.run(environment.python, "-c", IMPORT).ok()
+    assert examine(machine, environment.root)["verdict"] == "healthy"
+    module.unlink()
+    machine.run(environment.python, "-c", IMPORT).fails_with("No module named")
+    assert "another version of Python" in examine(machine, environment.root)["unknown"][0]

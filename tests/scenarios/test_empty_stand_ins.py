@@ -6,7 +6,7 @@ import pytest
 from harness import mocks, prefix
 from harness.bundles import TOOLKIT, link_program
 from harness.doctor import only_problem, paste
-from harness.fixtures import library, program, rpath
+from harness.fixtures import library, program, rpath, runpath
 from harness.following import EXEC_WAYS, WAYS_TO_START, follower, script
 from harness.gpus import give_gpus
 from harness.mocks import CUBLAS, CUDART, DRIVER, install
@@ -186,7 +186,7 @@ def test_with_a_gpu_the_failure_is_only_put_off(machine, way, is_preloaded):
     give_gpus(machine)
     machine.put(f"/opt/bad/{CUBLAS}", b"")
     app = gpu_build(machine, rpath("/opt/bad" if is_preloaded else "$ORIGIN"))
-    start = f"{app}-cudashim" if way == "bundle" and is_preloaded else app
+    start = f"{app}-cudashim" if way == "bundle" else app
     assert apply(machine, way, app, start).ok().stderr == ""
     machine.env["CUDASHIM_QUIET"] = "1"
     result = apply(machine, way, app, start, CREATE)
@@ -222,7 +222,7 @@ def test_a_library_that_is_installed_later_is_used(machine):
     app = gpu_build(machine, rpath("$ORIGIN"))
     assert machine.cudashim("bundle", app).status == 1
     real = install(machine, TOOLKIT, mocks.mock(CUBLAS))
-    assert machine.run(app, CREATE).ok()["from"] == real
+    assert machine.run(f"{app}-cudashim", CREATE).ok()["from"] == real
 
 
 def test_a_plain_bundle_puts_nothing_ahead_of_a_driver_that_works(machine):
@@ -232,3 +232,37 @@ def test_a_plain_bundle_puts_nothing_ahead_of_a_driver_that_works(machine):
     machine.cudashim("bundle", app).ok()
     assert (app.parent / CUBLAS).exists() and not list(app.parent.rglob(DRIVER))
     assert real in machine.run(app, "loaded").ok().stdout
+
+
+def test_what_replaces_a_parents_stub_does_not_reach_its_child(machine):
+    install(machine, "/opt/stubs", mocks.link_stub())
+    child = link_program(machine, machine.work / "child", mocks.driver())
+    command = (program("starter.c", mocks.driver(), runpath("/opt/stubs")), "posix_spawn", child)
+    for start in (machine.run(*command), machine.cudashim("run", *command)):
+        assert f"{DRIVER}: cannot open" in start.stderr
+
+
+def test_a_bundle_leaves_the_program_itself_failing_for_whoever_tries_it(machine):
+    app = gpu_build(machine, rpath("$ORIGIN/../lib"))
+    machine.run(machine.cudashim("bundle", app).lines[-1]).ok()
+    machine.run(app).fails_with("cannot open")
+
+
+def test_the_line_goes_into_no_file_of_data(machine):
+    data = machine.work / "data"
+    code = f"import os; os.close(2); os.open('{data}', os.O_WRONLY | os.O_CREAT)\n{GUARDED}; exit(1)"
+    assert machine.cudashim("run", with_package(machine).python, "-c", code).status == 1
+    assert data.read_text() == ""
+
+
+def test_the_note_of_a_killed_command_is_removed_by_the_next(machine):
+    app, count = gpu_build(machine), "ls /dev/shm /tmp | grep -c ^cudashim-missed"
+    killed, whole = (f"cudashim run sh -c '{app}; {ending}'" for ending in ("kill -KILL $$", "true"))
+    assert paste(machine, f"{killed}; {count}; {whole}; {count}").lines == ["1", "0"]
+
+
+def test_with_a_gpu_doctor_does_not_promise_a_run_without_one(machine):
+    app = link_program(machine, machine.work / "app/app", mocks.mock(CUDART))
+    assert "runs as with no GPU" in only_problem(machine, app)["detail"]
+    give_gpus(machine)
+    assert "runs until it calls" in only_problem(machine, app)["detail"]

@@ -1,11 +1,12 @@
 """`doctor --run` reports what a real start met, and `bundle --run` makes its cure permanent."""
 
 import pytest
-from harness import mocks, program
-from harness.bundles import TOOLKIT, bundle, changes_nothing_again, ship, snapshot
+from harness import mocks, prefix, program
+from harness.bundles import TOOLKIT, bundle, changes_nothing_again, link_program, ship, snapshot
 from harness.doctor import examine, paste, watch
 from harness.fixtures import rpath, runpath
 from harness.following import broken_plug_in, broken_program, host, script, through_ctypes, trying
+from harness.gpus import give_gpus
 from harness.mocks import DRIVER, install
 from harness.python import IMPORT, add_package, venv
 from harness.samples import (
@@ -303,3 +304,51 @@ def test_a_bundle_finds_what_the_script_has_pointed_to(machine, setting):
     machine.run(job).fails_with(CANNOT_OPEN)
     start = machine.cudashim("bundle", machine.work / "app", "--run", "--", job).ok().lines[-1]
     assert answering(machine.run(start, MALLOC)).startswith(f"{machine.work}/app/")
+
+
+def test_a_nested_run_still_cures(machine):
+    plug_in, real = broken_plug_in(machine)
+    report = watch(machine, prefix() / "bin/cudashim", "run", host(machine), f"open:{plug_in}", "work")
+    assert f"from={real}" in report["output"] and report["problems"] == []
+
+
+def test_the_variables_that_the_command_sets_count(machine):
+    give_gpus(machine)
+    app = link_program(machine, machine.work / "app/app", mocks.driver())
+    hiding, showing = (f"CUDA_VISIBLE_DEVICES={value} {app}; true" for value in (-1, 0))
+    assert only(watch(machine, "sh", "-c", hiding))["kind"] == "hidden-gpus"
+    assert watch(machine, "sh", "-c", showing, env={"CUDA_VISIBLE_DEVICES": "-1"})["verdict"] == "healthy"
+    install(machine, "/apps/cuda/lib64", cudart())
+    app = cudart_program(machine, machine.work / "app/other")
+    assert only(watch(machine, "sh", "-c", f"export CUDA_HOME=/apps/cuda; {app}; true"))["kind"] == "off-path"
+
+
+@pytest.mark.parametrize("case", ["plug-in", "library", "program"])
+def test_files_that_are_gone_by_the_end(machine, case):
+    app, plug_in = cudart_program(machine, machine.work / "app/app"), leaf("libplug.so", cudart())
+    lines = {
+        "plug-in": f"cp {plug_in} t; {host(machine)} open:t/libplug.so",
+        "library": f"cp {cudart()} t; LD_LIBRARY_PATH=$PWD/t {app}",
+        "program": f"cp {app} t; LD_LIBRARY_PATH={cudart().parent} t/app",
+    }
+    report = watch(machine, "sh", "-c", f"mkdir t; {lines[case]}; rm -r t")
+    assert report["verdict"] == "not-verified" and "temporary files" in report["next"][0]
+
+
+def test_a_path_where_nothing_is(machine):
+    give_gpus(machine)
+    path = f"/opt/nowhere/{CUDART}"
+    assert path in watch(machine, trying(machine, path))["unknown"][0]
+    install(machine, "/usr/lib", cudart())
+    assert watch(machine, trying(machine, path, CUDART))["verdict"] == "healthy"
+
+
+def test_an_interrupt_that_the_command_catches(machine):
+    assert (
+        "interrupted"
+        in watch(machine, "sh", "-c", "trap 'exit 0' INT; sleep 1; kill -INT $PPID $$")["unknown"][0]
+    )
+
+
+def test_a_process_that_is_left_running(machine):
+    assert "left a process" in watch(machine, "sh", "-c", "sleep 9 >&- 2>&- &")["unknown"][0]

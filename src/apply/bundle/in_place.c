@@ -4,17 +4,7 @@
 
 #include "engine/driver.h"
 #include "engine/verify.h"
-#include "inputs/folder.h"
 #include "os/paths.h"
-
-// On a run path, an empty stand-in also serves whoever starts the program to learn whether it works. So it
-// goes into a launcher, unless the tree has nothing else that could.
-static bool would_mislead(const struct planner *planner, const struct parcel *parcel)
-{
-    return parcel->is_empty &&
-           (!planner->copies ||
-            has_several_programs(planner->arena, planner->bundle->root, planner->engine->workload));
-}
 
 // Returns false if some parcel has no place.
 static bool place_for(struct planner *planner, struct trial *trial, const struct tenant *tenant,
@@ -28,8 +18,8 @@ static bool place_for(struct planner *planner, struct trial *trial, const struct
         if (!stray)
             break;
         const struct parcel *parcel = map_get(&tenant->parcels, name_key(planner->arena, stray->name));
-        const char *path =
-            has_launcher && would_mislead(planner, parcel) ? NULL : free_place(planner, prediction, stray);
+        // On a run path, an empty stand-in would also serve whoever starts the program to learn if it works.
+        const char *path = has_launcher && parcel->is_empty ? NULL : free_place(planner, prediction, stray);
         if (path)
             try_file(planner, trial, path, parcel->source);
         else
