@@ -67,15 +67,19 @@ finder = static_library(
 )
 finder_dep = declare_dependency(link_with: finder, include_directories: internal, dependencies: system_libraries)
 
-# Every stand-in carries a copy, which runs once and spends its time in system calls.
+# Every stand-in carries a copy, which runs once and spends its time in system calls. A stand-in is far below the
+# megabyte that aarch64's shortest addresses reach.
+small_code = host_machine.cpu_family() == 'aarch64' ? ['-mcmodel=tiny', '-fomit-frame-pointer'] : []
+small_options = get_option('optimization') == '2' ? ['optimization=s'] : []
 small_finder = static_library(
   'small-finder',
   common_finder,
   on_windows ? windows_finder : 'finder/without_windows.c',
+  c_args: small_code,
   include_directories: internal,
   gnu_symbol_visibility: 'hidden',
   pic: true,
-  override_options: get_option('optimization') == '2' ? ['optimization=s'] : [],
+  override_options: small_options,
   build_by_default: false,
 )
 small_finder_dep = declare_dependency(link_with: small_finder, include_directories: internal, dependencies: system_libraries)
@@ -91,6 +95,7 @@ binder = static_library(
   include_directories: internal,
   gnu_symbol_visibility: 'hidden',
   pic: true,
+  override_options: small_options,
 ).extract_all_objects(recursive: false)
 
 # With its inputs, and what they use that never runs inside another program.

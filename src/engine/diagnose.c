@@ -27,7 +27,7 @@ static void add_fault(struct fault fault)
 {
     struct shim_arena *arena = fault.prediction->engine->arena;
     fault.is_knock_on |= fault.prediction->engine->workload->is_as_seen && fault.opening->seen.has_loaded &&
-                         !fault.opening->loads;
+                         fault.lookup && !fault.lookup->result;
     fault.is_excusable |= fault.opening->is_speculative || fault.is_knock_on;
     if (fault.gets && fault.lookup && fault.lookup->result)
         fault.lookup->result->is_at_fault = true;

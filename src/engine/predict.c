@@ -358,11 +358,12 @@ static void open_for(struct prediction *prediction, struct loaded *object)
         open_part(prediction, object, name, NULL);
 }
 
-// Neither the system's, nor NVIDIA's or a part of what is.
+// Neither the system's, nor our own command, nor NVIDIA's or a part of what is.
 static bool is_programs_own(const struct prediction *prediction, const struct loaded *object)
 {
     const struct lookup *lookup = object->lookup;
     return lookup->route != SHIM_BY_SYSTEM && lookup->route != SHIM_BY_SYSTEM32 && !object->is_drivers &&
+           !shim_match("cudashim|cudashim.exe", shim_base_name(object->module.path)) &&
            !(lookup->needer && lookup->needer->name.library) &&
            !shim_is_nvidias(prediction->engine->arena, object->name.file);
 }

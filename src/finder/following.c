@@ -79,7 +79,8 @@ static const char *appending(struct shim_arena *arena, const char *name, const c
 static const char *with_given_options(struct shim_arena *arena, const char *options, const char *given)
 {
     size_t length = strcspn(options, ":");
-    const char *letters = shim_replace(arena, shim_copy_part(arena, options, length), SHIM_ONLY_WATCHES, "");
+    const char *letters =
+        shim_replace(arena, shim_copy_part(arena, options, length), SHIM_ONLY_WATCHES, SHIM_WATCHES_CURED);
     return strchr(given, ':') ? given : shim_format(arena, "%s%s%s", letters, given, options + length);
 }
 

@@ -10,6 +10,7 @@
 #define SHIM_FOLLOW_VARIABLE "CUDASHIM_FOLLOW"
 #define SHIM_GPU_OPTIONAL "g"
 #define SHIM_ONLY_WATCHES "w"
+#define SHIM_WATCHES_CURED "v"     // the results of loads are recorded as they are after the cure
 #define SHIM_OWN_PROCESS "o"       // it is the command itself, and no child of it
 #define SHIM_HAS_ADDED_PRELOAD "p" // once for each, at the end of LD_PRELOAD
 #define SHIM_HAS_ADDED_ASAN_OPTION "a"

@@ -81,6 +81,16 @@ static void remove_entry(char **entry)
     while (*entry++);
 }
 
+// Our copy of a variable's entry. The copies stay listed, or a leak checker would blame the program for them.
+static char *writable(char *entry)
+{
+    static char *copies[8];
+    for (size_t i = 0; i < COUNT(copies); i++)
+        if (!copies[i] || copies[i] == entry)
+            return copies[i] = copies[i] ? entry : strdup(entry);
+    return NULL;
+}
+
 // Takes the last part that fits the pattern out of a variable's list, with one separator. Returns whether
 // there was one. The entry's text stays as it is, for /proc to show.
 static bool remove_part(char **entry, const char *separators, const char *pattern)
@@ -108,11 +118,11 @@ static bool remove_part(char **entry, const char *separators, const char *patter
         start--;
     else
         end++;
-    char *shorter = malloc(strlen(*entry) + 1);
-    if (!shorter)
+    char *own = writable(*entry);
+    if (!own)
         return false;
-    memcpy(mempcpy(shorter, *entry, (size_t)(start - *entry)), end, strlen(end) + 1);
-    *entry = shorter;
+    memmove(own + (start - *entry), own + (end - *entry), strlen(end) + 1);
+    *entry = own;
     return true;
 }
 
@@ -142,6 +152,7 @@ static void take_options(const char *given)
     memcpy(state.command, number, digits < sizeof state.command ? digits : 0);
     state.is_gpu_optional = count_of(SHIM_GPU_OPTIONAL, given) > 0;
     state.only_watches = count_of(SHIM_ONLY_WATCHES, given) > 0;
+    state.watches_cured = count_of(SHIM_WATCHES_CURED, given) > 0;
     state.is_own = count_of(SHIM_OWN_PROCESS, given) > 0;
     // A program that sets its own title writes over the variables that it was started with.
     state.recording = given[letters] ? strdup(given + letters + 1) : NULL;
@@ -157,7 +168,9 @@ static void keep_options_for_children(void)
     if (!options)
         return;
     char *end = stpcpy(stpcpy(options, state.is_gpu_optional ? SHIM_GPU_OPTIONAL : ""),
-                       state.only_watches ? SHIM_ONLY_WATCHES : "");
+                       state.only_watches    ? SHIM_ONLY_WATCHES
+                       : state.watches_cured ? SHIM_WATCHES_CURED
+                                             : "");
     end = stpcpy(end, state.command);
     if (state.recording)
         stpcpy(stpcpy(end, ":"), state.recording);

@@ -22,7 +22,7 @@ struct follower {
     const char *path;      // the same, as it goes into LD_PRELOAD; NULL if it cannot
     const char *options;   // for a child's SHIM_FOLLOW_VARIABLE
     const char *recording; // its path; may be NULL
-    bool is_gpu_optional, only_watches;
+    bool is_gpu_optional, only_watches, watches_cured;
     bool is_own;              // see is_commands_own_process()
     char command[32];         // a number that all processes of one command share; may be ""
     int number;               // of the process, if it is the command's own or is recorded; a fork keeps it

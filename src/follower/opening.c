@@ -126,7 +126,7 @@ struct prepared_call prepare_opening(const char *name, int mode, const void *cal
     struct prepared_call call = {name, find_dlopen()};
     struct shim_arena arena = {0};
     if (name && *name && !(mode & RTLD_NOLOAD) && follower()->execve) {
-        if (follower()->only_watches && can_watch(caller))
+        if ((follower()->only_watches || follower()->watches_cured) && can_watch(caller))
             call.function = watched_dlopen;
         else if (follower()->recording)
             record_call(&arena, name, mode, caller);

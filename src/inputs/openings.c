@@ -16,6 +16,9 @@ enum {
     SMALLEST_WITH_RUNTIME = 1 << 19
 };
 
+// They come with CUPTI, and name the libraries that they can observe.
+static const char cuptis_tools[] = "libcheckpoint.so|libpcsamplingutil.so";
+
 // The text may go on after the name.
 static void add_name_at(struct shim_arena *arena, struct launch *launch, const char *at,
                         const struct shim_module *opener)
@@ -75,6 +78,8 @@ static void add_names_in(struct shim_arena *arena, struct launch *launch, struct
 void add_openings_in_module(struct shim_arena *arena, struct launch *launch, const struct shim_module *module,
                             bool of_any_size)
 {
+    if (shim_match(cuptis_tools, shim_base_name(module->path)))
+        return;
     struct shim_arena scratch = shim_scratch(arena);
     if (has_own_runtime(&scratch, module))
         add_opened_name(

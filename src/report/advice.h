@@ -17,5 +17,7 @@ const char *bundle_command_for(const struct examination *examination);
 const char *other_library_advice(struct shim_arena *arena, const struct system *system, const char *file);
 // Takes a wrong DLL out of the loader's way.
 const char *renaming_command(struct shim_arena *arena, const char *path);
+// Whether some process of the solution gets the library that the fault is about.
+bool is_loaded_by_any(const struct solution *solution, const struct fault *fault);
 
 #endif

@@ -63,10 +63,7 @@ static bool is_at_hand(const struct solution *solution, const struct fault *faul
     FOR_EACH (const char, site, fault->prediction->launch->sites)
         if (is_inside(tidy_path(engine->arena, real->module.path), site))
             return true;
-    FOR_EACH (const struct prediction, prediction, solution->before)
-        if (loaded_as(prediction, fault->name.file))
-            return true;
-    return false;
+    return is_loaded_by_any(solution, fault);
 }
 
 static struct faults lacked_by(const struct examination *examination, const struct solution *solution,

@@ -31,6 +31,14 @@ static bool has_another_version(const struct solution *solution, const struct pr
     return false;
 }
 
+bool is_loaded_by_any(const struct solution *solution, const struct fault *fault)
+{
+    FOR_EACH (const struct prediction, prediction, solution->before)
+        if (loaded_as(prediction, fault->name.file))
+            return true;
+    return false;
+}
+
 // An extra that a package tries has shown that it does without the library.
 static bool is_for_an_extra(const struct fault *fault)
 {
@@ -59,9 +67,11 @@ static bool may_cost_the_gpu(const struct examination *examination, const struct
                              const struct problem *problem)
 {
     const struct fault *fault = problem->fault;
+    // A wheel that no module reaches may be another wheel's dependency.
     if (!fault->name.library || fault->need == NEED_SYMBOL || fault->is_knock_on || is_serious(problem) ||
-        (fault->opening->is_speculative && !problem->fits) || fault->lookup->depends_on_order ||
-        is_the_driver(&fault->name) || is_fully_replaced(&fault->name) || is_for_an_extra(fault))
+        (fault->opening->is_speculative && (!problem->fits || is_loaded_by_any(solution, fault))) ||
+        fault->lookup->depends_on_order || is_the_driver(&fault->name) || is_fully_replaced(&fault->name) ||
+        is_for_an_extra(fault))
         return false;
     if (is_guess(fault) &&
         (has_another_version(solution, problem) ||

@@ -45,7 +45,8 @@ def test_it_supplies_nvtoolsext_and_the_drivers_stand_in_to_an_import(machine, e
     needs = (mocks.mock(NVTX, functions=("nvtxRangePop",)), mocks.driver())
     add_package(machine, environment.site, "nvtxRangePop", *needs)
     python(IMPORT).fails_with(CANNOT_OPEN)
-    loaded = python(ACTIVATE, IMPORT, MAPS).ok().stdout
+    python(ACTIVATE, IMPORT).fails_with(f"{DRIVER} was needed")
+    loaded = python("import cudashim; cudashim.activate(gpu_optional=True)", IMPORT, MAPS).ok().stdout
     assert all(f"{environment.site}/cudashim/lib/cudashim/{name}" in loaded for name in (NVTX, DRIVER))
 
 

@@ -39,7 +39,8 @@ def command_for(name, start):
 
 def silent_result(machine, *command):
     result = machine.run(*command, time_limit_s=TIME_LIMIT_S).ok()
-    assert "cudashim:" not in result.stderr
+    # That one asks for the GPU outright, and is told why it cannot have it.
+    assert "cudashim:" not in result.stderr or "onnxruntime" in str(command[-1])
     assert result["result"]
     return result["result"]
 
@@ -81,8 +82,8 @@ def test_cpu_work_with_nothing_of_nvidias(machine, copy_of, name, start, fails):
     assert not fails or NVIDIAS.search(plain.stderr) or "libcuda.so.1" in plain.stderr, plain
 
     run = (prefix() / "bin/cudashim", "run")
-    # Only llama.cpp is the command's own process. The rest are imported, or started by a script.
-    options = ["--gpu-optional"] * (fails and name != "field-llama")
+    # Each is imported, or started by a script.
+    options = ["--gpu-optional"] * fails
     if options:
         machine.run(*run, *command, time_limit_s=TIME_LIMIT_S).fails_with("cudashim run --gpu-optional")
     assert silent_result(machine, *run, *options, *command) == expected

@@ -1,5 +1,7 @@
 """Every released kind of problem is really reported, and every released variable has its effect."""
 
+import json
+
 import pytest
 import test_doctor as programs
 import test_doctor_builds as builds
@@ -9,7 +11,6 @@ import test_machine_state as states
 from harness import mocks
 from harness.bundles import bundle, link_program
 from harness.cmake import mock_toolkit
-from harness.doctor import examine
 from harness.gpus import give_gpus, section, with_kernels
 from harness.mocks import CUSPARSE, DRIVER, install
 from harness.released import released_names
@@ -139,7 +140,7 @@ KINDS = {
 
 @pytest.mark.parametrize("kind", released_names("kinds of problem"))
 def test_a_released_kind_is_reported(machine, kind):
-    problems = examine(machine, *KINDS[kind](machine))["problems"]
+    problems = json.loads(machine.cudashim("doctor", "--json", *KINDS[kind](machine)).stdout)["problems"]
     assert kind in [problem["kind"] for problem in problems]
 
 

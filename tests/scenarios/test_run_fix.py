@@ -80,8 +80,8 @@ def test_only_a_wrong_copy_behind_rpath_needs_a_preload(machine, fit, tag, prelo
     app.plain(machine, NEW_CALL).fails_with("undefined symbol")
     result = app.run(machine, NEW_CALL, "environment").ok()
     assert (result["from"], result.stderr) == (fit, "")
-    assert ("LD_PRELOAD" in changes(machine, result)) == preloads
-    assert "libm.so.6" in environment(result)["LD_PRELOAD"]
+    assert ("LD_PRELOAD" in machine.cudashim("env", app.path).ok().stdout) == preloads
+    assert environment(result)["LD_PRELOAD"] == "libm.so.6"
 
 
 @pytest.mark.parametrize("use", ["links", "opens"])

@@ -42,7 +42,7 @@ struct gpu_files gpu_files_in(struct engine *engine, const struct predictions *p
             const struct opening *opening = prediction->openings.items[i];
             FOR_EACH (const struct loaded, object, opening->objects) {
                 if (object->is_drivers || object->module.object.is_stand_in || opening->is_speculative ||
-                    !object->lookup->file || object->is_at_fault)
+                    !object->lookup->file || object->is_at_fault || opening->is_from_text)
                     continue;
                 struct gpu_file *file = map_get(&met, object->reading->identity);
                 if (!file) {
