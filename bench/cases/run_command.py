@@ -20,7 +20,7 @@ def _run(bench: Workbench, *arguments: str | Path, variables: dict[str, str]) ->
 def _compare(name: str, bench: Workbench, program: Path, *, fix: bool, path: tuple[Path, ...] = ()) -> Row:
     variables = library_path(*path) if path else {}
     ours = _run(bench, program, variables=variables)
-    given = _run(bench, program, "report", variables=variables).report()["path"]
+    given = _run(bench, "--no-follow", program, "report", variables=variables).report()["path"]
     if (given != variables.get("LD_LIBRARY_PATH", "")) != fix:
         raise BenchError(f"{name}: the program was given LD_LIBRARY_PATH='{given}'")
     # The baseline gets the fix for nothing, since the program may not start without it.

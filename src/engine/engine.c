@@ -226,6 +226,7 @@ void engine_start(struct engine *engine, const struct workload *workload, const 
         engine->settings.current_directory = shim_os_real_path(arena, ".");
     if (!engine->system->has_global_scope)
         return;
+    engine->machine.tries_processor_builds = true;
     engine->settings.preloads = shim_split(arena, shim_os_variable(arena, "LD_PRELOAD"), " :");
     engine->settings.preloads_from_variable = engine->settings.preloads.count;
     struct shim_texts for_everyone =

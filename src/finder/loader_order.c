@@ -84,10 +84,13 @@ static bool is_among_defaults(const struct order *order, const char *directory)
 static void add_processor_builds(struct order *order, struct shim_place place)
 {
     struct shim_arena *arena = order->machine->arena;
-    const char *builds = shim_path(arena, place.directory, "glibc-hwcaps");
-    if (order->process->platform != SHIM_LINUX_X86_64 || !shim_exists(arena, builds))
+    // A distribution installs the plain build too.
+    if (!order->machine->tries_processor_builds || order->process->platform != SHIM_LINUX_X86_64 ||
+        place.route == SHIM_BY_SYSTEM)
         return;
-    for (unsigned level = shim_os_processor_level(); level > 1 && !order->is_over; level--) {
+    const char *builds = shim_path(arena, place.directory, "glibc-hwcaps");
+    for (unsigned level = shim_exists(arena, builds) ? shim_os_processor_level() : 0;
+         level > 1 && !order->is_over; level--) {
         place.directory = shim_format(arena, "%s/x86-64-v%u", builds, level);
         place.file = shim_path(arena, place.directory, order->name);
         order->is_over = shim_exists(arena, place.file) && order->visit(&place, order->context);

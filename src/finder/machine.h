@@ -25,7 +25,9 @@ struct shim_kept_cache {
 struct shim_machine {
     struct shim_arena *arena;
     struct shim_kept_cache *kept_cache; // may be NULL
-    const char *only_folder; // to plan for a machine with nothing of NVIDIA's outside it; may be NULL
+    const char *only_folder;     // to plan for a machine with nothing of NVIDIA's outside it; may be NULL
+    bool tries_processor_builds; // in glibc-hwcaps, at a cost for each directory; for whoever may replace a
+                                 // copy
     bool knows_kernel;
     bool wsl;
     const char *kernel_module;

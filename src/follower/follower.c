@@ -163,9 +163,10 @@ static void keep_options_for_children(void)
     struct timespec now;
     if (state.is_own && !*state.command && clock_gettime(CLOCK_MONOTONIC, &now) == 0)
         (void)snprintf(state.command, sizeof state.command, "%d%09ld", state.number, now.tv_nsec);
-    char *options =
-        malloc(sizeof "gw:" + strlen(state.command) + (state.recording ? strlen(state.recording) : 0));
-    if (!options)
+    // Starting the heap would add to the cost of every program.
+    static char options[sizeof "gw:" + sizeof state.command + sizeof "/proc/2147483647/fd/2147483647"];
+    if (strlen(state.command) + (state.recording ? strlen(state.recording) : 0) + sizeof "gw:" >
+        sizeof options)
         return;
     char *end = stpcpy(stpcpy(options, state.is_gpu_optional ? SHIM_GPU_OPTIONAL : ""),
                        state.only_watches    ? SHIM_ONLY_WATCHES

@@ -7,26 +7,32 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 // docs/limits.md states this. poll() takes no more than the process may have open.
 enum {
-    DESCRIPTORS_LOOKED_AT = 256
+    DESCRIPTORS_LOOKED_AT = 64
 };
 
-// True too if the lock is another's, which only costs the child.
-static bool is_open_and_locked(struct shim_arena *arena, const char *path)
+static bool is_same_file(int descriptor, const char *path)
 {
-    struct pollfd *all = shim_alloc(arena, DESCRIPTORS_LOOKED_AT * sizeof *all);
-    for (int i = 0; all && i < DESCRIPTORS_LOOKED_AT; i++)
+    struct stat opened;
+    struct stat named;
+    return fstat(descriptor, &opened) == 0 && stat(path, &named) == 0 && opened.st_dev == named.st_dev &&
+           opened.st_ino == named.st_ino;
+}
+
+// True too if the lock is another's, which only costs the child.
+static bool is_open_and_locked(const char *path)
+{
+    struct pollfd all[DESCRIPTORS_LOOKED_AT];
+    for (int i = 0; i < DESCRIPTORS_LOOKED_AT; i++)
         all[i] = (struct pollfd){.fd = i};
-    struct stat file;
-    if (!all || stat(path, &file) != 0 || poll(all, DESCRIPTORS_LOOKED_AT, 0) < 0)
+    if (poll(all, DESCRIPTORS_LOOKED_AT, 0) < 0)
         return false;
-    for (int i = 0; i < DESCRIPTORS_LOOKED_AT; i++) {
-        struct stat opened;
+    for (int i = STDERR_FILENO + 1; i < DESCRIPTORS_LOOKED_AT; i++) {
         struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-        if (!(all[i].revents & POLLNVAL) && fstat(i, &opened) == 0 && opened.st_dev == file.st_dev &&
-            opened.st_ino == file.st_ino)
+        if (!(all[i].revents & POLLNVAL) && is_same_file(i, path))
             return fcntl(i, F_OFD_GETLK, &lock) != 0 || lock.l_type != F_UNLCK;
     }
     return false;
@@ -50,8 +56,7 @@ struct shim_look look_keeping_locks(struct shim_machine *machine, const char *pa
                                     const struct shim_texts *variables)
 {
     struct looking looking = {machine, path, .variables = variables};
-    char *stack =
-        is_open_and_locked(machine->arena, path) ? shim_alloc(machine->arena, CHILD_STACK_SIZE) : NULL;
+    char *stack = is_open_and_locked(path) ? shim_alloc(machine->arena, CHILD_STACK_SIZE) : NULL;
     if (stack)
         run_in_hidden_child(look_now, &looking, stack);
     else if (!machine->arena->failed)

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define LINK_START "cudashim-missed-"
@@ -94,7 +95,9 @@ void report_missed(int status)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
     char childs_miss[sizeof own_miss] = "";
-    for (size_t i = 0; i < COUNT(directories); i++)
+    struct rusage children;
+    bool has_had_children = getrusage(RUSAGE_CHILDREN, &children) != 0 || children.ru_minflt;
+    for (size_t i = 0; has_had_children && i < COUNT(directories); i++)
         if (readlink(link_in(i).text, childs_miss, sizeof childs_miss - 1) > 0)
             unlink(link_in(i).text);
     const char *library = *own_miss ? own_miss : childs_miss;

@@ -131,8 +131,9 @@ struct prepared_call prepare_opening(const char *name, int mode, const void *cal
         else if (follower()->recording)
             record_call(&arena, name, mode, caller);
         if (!follower()->only_watches && !is_unrelated(name, mode, caller))
-            call.name =
-                prepare(&(struct opening){&arena, .machine.arena = &arena, .name = name, mode}, caller);
+            call.name = prepare(
+                &(struct opening){&arena, {&arena, .tries_processor_builds = true}, .name = name, mode},
+                caller);
     }
     shim_arena_release(&arena);
     shim_os_leave(state);

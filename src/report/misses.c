@@ -8,8 +8,8 @@
 struct misses {
     struct faults faults; // one for each library, of whatever version
     struct shim_texts names;
-    const struct job *job; // of the first
-    bool are_misplaced;
+    const struct job *job;             // of the first
+    const struct shim_candidate *fits; // likewise; may be NULL
 };
 
 static bool is_guess(const struct fault *fault)
@@ -114,9 +114,11 @@ static void report_misses(const struct examination *examination, const struct mi
     const char *verb = misses->names.count > 1 ? "are" : "is";
     // Nobody should install gigabytes on a guess.
     bool is_open = is_guess(fault) && !comes_with_driver(&fault->name);
-    if (misses->are_misplaced)
+    if (misses->fits)
         add_doubt(examination->report,
-                  shim_format(arena, "%s, which %s on this machine, but where it does not look", asks, verb),
+                  shim_format(arena, "%s, which %s installed where it does not look, %s %s", asks, verb,
+                              misses->names.count > 1 ? "such as" : "in",
+                              shown(arena, shim_directory_of(arena, misses->fits->module.path))),
                   watch_command_for(examination, misses->job));
     else
         add_doubt(examination->report, shim_format(arena, "%s, which %s not installed", asks, verb),
@@ -143,7 +145,7 @@ void check_misses(const struct examination *examination)
                                                                            : ABSENT];
             if (!misses->faults.count)
                 *misses = (struct misses){.job = examination->engine->workload->jobs.items[solution_at],
-                                          problem->fits != NULL};
+                                          problem->fits};
             add_miss(examination->arena, misses, fault);
         }
     }
