@@ -4,6 +4,11 @@
 #include "base/text.h"
 #include "finder/dll_order.h"
 
+// docs/limits.md states this.
+enum {
+    MOST_DIRECTORIES_WITH_BUILDS = 256
+};
+
 struct order {
     struct shim_machine *machine;
     const struct shim_process *process;
@@ -111,7 +116,8 @@ static void add_run(struct order *order, struct shim_texts parts, const struct s
             continue;
         struct shim_place place = {
             directory, route, origin, shim_path(arena, directory, order->name), moves, .run = parts.items};
-        add_processor_builds(order, place);
+        if (i < MOST_DIRECTORIES_WITH_BUILDS)
+            add_processor_builds(order, place);
         order->is_over = order->is_over || order->visit(&place, order->context);
     }
 }

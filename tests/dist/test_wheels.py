@@ -64,7 +64,8 @@ def test_installed_it_does_the_main_job(user, wheel, installer):
     assert command.read_bytes().startswith(b"\x7fELF")
     does_the_main_job(user, tree_in(folder), command)
     # The follower asks the package's own copy of the command.
-    assert user.run(command, "run", "--gpu-optional", "sh", "-c", "/app/app cuInit; true").ok()["cuInit"] == "100"
+    result = user.run(command, "run", "--gpu-optional", "sh", "-c", "/app/app cuInit; true")
+    assert result.ok()["cuInit"] == "100"
 
 
 def test_it_changes_no_verdict_on_its_environment_and_leaves_nothing_behind(user, wheel):
