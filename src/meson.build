@@ -10,7 +10,7 @@ if on_windows
     'apply/environment_windows.c',
     'apply/link_directory_windows.c',
   )
-  platform_engine = files('engine/probe_windows.c', 'engine/trace_windows.c', 'os/files_windows.c', 'os/programs_windows.c')
+  platform_engine = files('engine/late_windows.c', 'engine/probe_windows.c', 'engine/trace_windows.c', 'os/files_windows.c', 'os/programs_windows.c')
   platform_cli = files('cli/following_windows.c', 'cli/host_windows.c')
 else
   # Both are part of the C library from glibc 2.34.
@@ -20,7 +20,7 @@ else
   platform_binder = files('standin/start_elf.c')
   mark_source = files('standin/mark_elf.c')
   platform_command = files('apply/build_linux.c', 'apply/environment_linux.c', 'apply/link_directory_posix.c')
-  platform_engine = files('engine/probe_posix.c', 'engine/trace_posix.c', 'os/files_posix.c', 'os/programs_posix.c')
+  platform_engine = files('engine/late_posix.c', 'engine/probe_posix.c', 'engine/trace_posix.c', 'os/files_posix.c', 'os/programs_posix.c')
   platform_cli = files('cli/following_posix.c', 'cli/host_posix.c', 'cli/watching_posix.c')
 endif
 
@@ -29,11 +29,9 @@ common_finder = platform_finder + catalogue_sources + files(
   'base/arena.c',
   'base/list.c',
   'base/text.c',
-  'finder/closure.c',
   'finder/discovery.c',
   'finder/edition.c',
   'finder/family.c',
-  'finder/following.c',
   'finder/gpu.c',
   'finder/layouts_linux.c',
   'finder/libraries.c',
@@ -98,16 +96,30 @@ binder = static_library(
   override_options: small_options,
 ).extract_all_objects(recursive: false)
 
+# The follower and the command each have a copy.
+resolve_sources = files(
+  'base/map.c',
+  'finder/systems.c',
+  'os/paths.c',
+  'resolve/bundled.c',
+  'resolve/choose.c',
+  'resolve/drivers.c',
+  'resolve/family.c',
+  'resolve/following.c',
+  'resolve/probes.c',
+  'resolve/resolve.c',
+  'resolve/sites.c',
+  'resolve/view.c',
+  'resolve/walk.c',
+)
+
 # With its inputs, and what they use that never runs inside another program.
 engine = static_library(
   'engine',
   'base/cmd.c',
   'base/command_line.c',
-  'base/map.c',
   'base/shells.c',
   'object/kernels.c',
-  'os/paths.c',
-  'finder/systems.c',
   'inputs/batch_file.c',
   'inputs/build_command.c',
   'inputs/build_compiler.c',
@@ -135,12 +147,10 @@ engine = static_library(
   'inputs/python.c',
   'inputs/script.c',
   'inputs/script_launcher.c',
-  'inputs/stamp.c',
   'inputs/text_file.c',
   'inputs/toolkit.c',
   'inputs/tree.c',
   'inputs/workload.c',
-  'engine/demand.c',
   'engine/diagnose.c',
   'engine/driver.c',
   'engine/engine.c',
@@ -148,8 +158,8 @@ engine = static_library(
   'engine/gpus/fitness.c',
   'engine/gpus/forward.c',
   'engine/gpus/history.c',
+  'engine/links.c',
   'engine/loading.c',
-  'engine/lookup.c',
   'engine/plan.c',
   'engine/predict.c',
   'engine/probe.c',
@@ -158,8 +168,9 @@ engine = static_library(
   'engine/solve.c',
   'engine/symbols.c',
   'engine/verify.c',
-  'engine/want.c',
+  'engine/view.c',
   platform_engine,
+  resolve_sources,
   dependencies: finder_dep,
 )
 engine_dep = declare_dependency(link_with: engine, dependencies: finder_dep)
@@ -209,16 +220,19 @@ cudashim = executable(
   'apply/environment.c',
   'apply/bundle/additions.c',
   'apply/bundle/bundle.c',
+  'apply/bundle/copies.c',
+  'apply/bundle/follower.c',
+  'apply/bundle/groups.c',
   'apply/bundle/in_place.c',
   'apply/bundle/launchers.c',
   'apply/bundle/ledger.c',
-  'apply/bundle/parcels.c',
   'apply/bundle/python.c',
-  'apply/bundle/shortfall.c',
+  'apply/bundle/renewal.c',
   'apply/bundle/undo.c',
   'apply/bundle/verdict.c',
   'apply/bundle/write.c',
   'report/advice.c',
+  'report/bundles.c',
   'report/causes.c',
   'report/checks.c',
   'report/clashes.c',
@@ -228,7 +242,6 @@ cudashim = executable(
   'report/explanation.c',
   'report/hidden.c',
   'report/json.c',
-  'report/launchers.c',
   'report/libraries.c',
   'report/loads.c',
   'report/machine_state.c',
@@ -281,13 +294,13 @@ cudashim = executable(
 )
 
 install_data(
-  'apply/templates/hook.py',
   on_windows ? files(
     'apply/templates/_cudashim_embedded.py',
     'apply/templates/embedded.cfg',
     'apply/templates/embedded.pth',
+    'apply/templates/hook_windows.py',
     'apply/templates/sitecustomize.py',
-  ) : 'apply/templates/launcher.sh',
+  ) : files('apply/templates/hook.py', 'apply/templates/launcher.sh'),
   '../LICENSE',
   install_dir: private_dir / 'templates',
   install_mode: 'rw-r--r--',

@@ -1,7 +1,7 @@
 """Makes CUDA code load where no `cudashim run` can be put in front of Python, as in a notebook.
 
 import cudashim
-cudashim.activate()  # cures the imports and ctypes loads that follow
+cudashim.activate()  # cures what follows, as `cudashim run` would
 cudashim.doctor()    # says what is wrong with this environment
 """
 
@@ -14,7 +14,7 @@ __all__ = ["Error", "Report", "activate", "doctor", "prefix"]
 
 
 def activate(*, gpu_optional: bool = False) -> None:
-    """Cures the imports and ctypes loads that follow. It loads none of NVIDIA's libraries by itself.
+    """Cures what this process opens and starts from now on. It loads none of NVIDIA's libraries by itself.
 
     `gpu_optional` is the command's --gpu-optional. Calling it again does no harm.
     """

@@ -65,7 +65,9 @@ static struct links with_markers(struct shim_arena *arena, const struct links *l
 const char *directory_for(struct environment *environment, const struct links *links)
 {
     struct links entries = with_markers(environment->arena, links);
-    const char *directory = links->count ? make_link_directory(environment->arena, &entries) : NULL;
+    const char *directory = links->count ? make_link_directory(environment->arena, &entries,
+                                                               environment->engine->workload->may_change_user)
+                                         : NULL;
     if (directory || !links->count)
         return directory;
     // The program may never open any of them.

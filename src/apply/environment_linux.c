@@ -2,6 +2,7 @@
 #include "apply/environment.h"
 
 #include "base/text.h"
+#include "finder/gpu.h"
 
 // AddressSanitizer refuses to start behind a preloaded library, lest that replace malloc, which ours never
 // do. Preloading its runtime instead would put it into every child.
@@ -22,7 +23,10 @@ static void apply_links(struct environment *environment, bool for_start)
         if (link->is_for_start == for_start)
             shim_push(arena, &links[link->placement], link);
     // A required stand-in has to lie beside its marker.
-    const char *marked = for_start ? directory_for(environment, &links[PLACE_PRELOAD]) : NULL;
+    bool needs_marker =
+        !environment->engine->only_preloads ||
+        shim_has_gpu(&environment->engine->machine, &environment->solution->before.items[0]->home);
+    const char *marked = for_start && needs_marker ? directory_for(environment, &links[PLACE_PRELOAD]) : NULL;
     FOR_EACH (const struct link, link, links[PLACE_PRELOAD]) {
         const char *preload = marked ? shim_path(arena, marked, link->name) : link->target;
         if (!marked && !preloads_by_path(link)) {

@@ -3,6 +3,9 @@
 #define APPLY_INSTALLATION_H
 
 struct installation {
+    const char *command;
+    const char
+        *bundle; // its directory, if this is a bundle's own copy; then it has only the follower and stand-ins
     const char *prefix;
     const char *libraries;
     const char *headers; // with no other package's beside them

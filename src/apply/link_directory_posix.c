@@ -3,8 +3,8 @@
 #include "apply/link_directory.h"
 
 #include "base/text.h"
-#include "finder/following.h"
 #include "os/os.h"
+#include "resolve/following.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -13,7 +13,9 @@
 
 enum {
     MOST_SPARE_DIRECTORIES = 16,
-    PRIVATE_MODE = 0700
+    FIRST_FIXED_BASE = 4,
+    PRIVATE_MODE = 0700,
+    OPEN_MODE = 0711
 };
 
 static const struct base {
@@ -32,16 +34,16 @@ static void keep_fresh(const char *path)
     utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
 }
 
-static bool make_private(const char *path)
+static bool make_private(const char *path, mode_t mode)
 {
     struct stat status;
-    mkdir(path, PRIVATE_MODE);
+    mkdir(path, mode);
     if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid())
         return false;
     // If others could write to it, nothing in it can be trusted.
     if (status.st_mode & (S_IWGRP | S_IWOTH))
         return false;
-    return (status.st_mode & ACCESSPERMS) == PRIVATE_MODE || chmod(path, PRIVATE_MODE) == 0;
+    return (status.st_mode & ACCESSPERMS) == mode || chmod(path, mode) == 0;
 }
 
 static bool make_link(struct shim_arena *arena, const char *directory, const struct link *link)
@@ -66,13 +68,13 @@ static bool fill(struct shim_arena *arena, const char *directory, const struct l
 // NVIDIA's libraries have run paths such as $ORIGIN/../../cublas/lib, which must not lead out of the
 // private directory. Hence four levels.
 static const char *fill_under(struct shim_arena *arena, const char *root, const char *name,
-                              const struct links *links)
+                              const struct links *links, mode_t mode)
 {
     const char *const levels[] = {"links", links->items[0]->is_for_start ? SHIM_REQUIRED_LINKS : "v1", name,
                                   "lib"};
     const char *directory = root;
     for (size_t i = 0; i < COUNT(levels); i++)
-        if (!make_private(directory = shim_path(arena, directory, levels[i])))
+        if (!make_private(directory = shim_path(arena, directory, levels[i]), mode))
             return NULL;
     return fill(arena, directory, links) ? directory : NULL;
 }
@@ -84,7 +86,8 @@ static bool is_own(const char *directory)
     return stat(directory, &status) == 0 && status.st_uid == geteuid();
 }
 
-static const char *private_root(struct shim_arena *arena, const struct base *base, bool for_preloads)
+static const char *private_root(struct shim_arena *arena, const struct base *base, bool for_preloads,
+                                mode_t mode)
 {
     const char *start = base->variable ? shim_os_variable(arena, base->variable) : "";
     if (!start)
@@ -96,12 +99,14 @@ static const char *private_root(struct shim_arena *arena, const struct base *bas
     if (!base->shared && !is_own(parent) &&
         (!is_own(shim_directory_of(arena, parent)) || (mkdir(parent, PRIVATE_MODE) != 0 && !is_own(parent))))
         return NULL;
-    const char *root =
-        shim_path(arena, parent, base->shared ? shim_format(arena, "cudashim-%u", geteuid()) : "cudashim");
-    return make_private(root) ? root : NULL;
+    const char *root = shim_path(
+        arena, parent,
+        base->shared ? shim_format(arena, "cudashim-%u%s", geteuid(), mode == OPEN_MODE ? "-open" : "")
+                     : "cudashim");
+    return make_private(root, mode) ? root : NULL;
 }
 
-const char *make_link_directory(struct shim_arena *arena, const struct links *links)
+const char *make_link_directory(struct shim_arena *arena, const struct links *links, bool for_any_user)
 {
     struct shim_texts content = {0};
     bool for_preloads = true;
@@ -110,12 +115,16 @@ const char *make_link_directory(struct shim_arena *arena, const struct links *li
         for_preloads &= link->is_for_start || shim_equal(link->name, SHIM_FOLLOWER_FILE);
     }
     unsigned long long hash = hash_text(shim_join(arena, &content, "\n"));
-    for (size_t i = 0; i < COUNT(bases); i++) {
-        const char *root = private_root(arena, &bases[i], for_preloads);
+    // Others cannot reach into a home directory, and perhaps not into TMPDIR. So for them the fixed paths go
+    // first.
+    for (size_t turn = 0; turn < COUNT(bases); turn++) {
+        size_t i = for_any_user ? (turn + FIRST_FIXED_BASE) % COUNT(bases) : turn;
+        mode_t mode = for_any_user && !bases[i].variable ? OPEN_MODE : PRIVATE_MODE;
+        const char *root = private_root(arena, &bases[i], for_preloads, mode);
         // One that was tampered with is left as it is, for the next name.
         for (int spare = 0; root && spare < MOST_SPARE_DIRECTORIES; spare++) {
             const char *directory =
-                fill_under(arena, root, shim_format(arena, "%016llx-%d", hash, spare), links);
+                fill_under(arena, root, shim_format(arena, "%016llx-%d", hash, spare), links, mode);
             if (directory)
                 return directory;
         }
@@ -125,5 +134,5 @@ const char *make_link_directory(struct shim_arena *arena, const struct links *li
 
 bool is_link_directory(const char *path)
 {
-    return shim_match("*/cudashim/links/*/*/lib|*/cudashim-[0-9]*/links/*/*/lib", path);
+    return shim_match(SHIM_LINK_DIRECTORY, path);
 }

@@ -47,8 +47,9 @@ static const char *describe(struct shim_arena *arena, const struct link *link)
                        data.ftLastWriteTime.dwHighDateTime, data.ftLastWriteTime.dwLowDateTime);
 }
 
-const char *make_link_directory(struct shim_arena *arena, const struct links *links)
+const char *make_link_directory(struct shim_arena *arena, const struct links *links, bool for_any_user)
 {
+    (void)for_any_user;
     struct shim_texts content = {0};
     FOR_EACH (const struct link, link, *links)
         shim_push(arena, &content, describe(arena, link));

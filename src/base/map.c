@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#include <assert.h>
-
 struct map_entry {
     const char *key;
     const void *value;
@@ -36,11 +34,14 @@ void *map_get(const struct map *map, const char *key)
     return map->capacity ? (void *)slot_for(map, key)->value : NULL;
 }
 
+// NULL if the arena fails.
 static struct map_entry *entry_for(struct shim_arena *arena, struct map *map, const char *key)
 {
     if (2 * map->count >= map->capacity) {
         struct map larger = {.count = map->count, .capacity = map->capacity ? 2 * map->capacity : 16};
         larger.entries = shim_alloc(arena, larger.capacity * sizeof *larger.entries);
+        if (!larger.entries)
+            return NULL;
         for (size_t i = 0; i < map->capacity; i++)
             if (map->entries[i].key)
                 *slot_for(&larger, map->entries[i].key) = map->entries[i];
@@ -56,9 +57,8 @@ static struct map_entry *entry_for(struct shim_arena *arena, struct map *map, co
 
 bool map_add(struct shim_arena *arena, struct map *map, const char *key, const void *value)
 {
-    assert(value);
     struct map_entry *entry = entry_for(arena, map, key);
-    if (entry->value)
+    if (!entry || entry->value)
         return false;
     entry->value = value;
     return true;
@@ -66,5 +66,7 @@ bool map_add(struct shim_arena *arena, struct map *map, const char *key, const v
 
 void map_set(struct shim_arena *arena, struct map *map, const char *key, const void *value)
 {
-    entry_for(arena, map, key)->value = value;
+    struct map_entry *entry = entry_for(arena, map, key);
+    if (entry)
+        entry->value = value;
 }

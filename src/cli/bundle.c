@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "apply/bundle/bundle.h"
+#include "apply/bundle/renewal.h"
 #include "cli/following.h"
 #include "inputs/launcher.h"
 #include "inputs/opened_record.h"
@@ -23,12 +24,14 @@ static struct input input_to_undo(const char *path)
 }
 
 // The manifest is read only once no other bundle command can be changing it.
-static struct bundle open_locked(const struct input *input)
+static struct bundle open_locked(const struct input *input, bool dry_run)
 {
     if (input->root)
         lock_directory(memory, input->root);
     struct bundle bundle = open_bundle(memory, input);
     fail_if(bundle.refusal);
+    if (!dry_run)
+        finish_renewal(&bundle);
     return bundle;
 }
 
@@ -66,7 +69,7 @@ static const char *cured_in(const struct seen_process *process)
     struct engine *engine = start_engine(&workload);
     engine->settings.library_path =
         without_link_directories(memory, shim_value_among(&process->variables, "LD_LIBRARY_PATH"));
-    struct solution solution = solve(engine, &job->launches, NULL);
+    struct solution solution = solve(engine, &job->launches, CURE_BY_RUN, NULL);
     FOR_EACH (const struct problem, problem, solution.problems)
         if (is_serious(problem) && problem->cure)
             return problem->fault->name.file;
@@ -95,6 +98,9 @@ static const char *watch_for(struct workload *workload, const struct input *inpu
             memory,
             "the command started no program of '%s'; name the folder or environment that it runs from",
             request->path);
+    // A bundled Python cures all that it starts. The command's own process comes last.
+    if (input->python && !shim_holds(&others, observation.processes.items[observation.processes.count - 1]))
+        return NULL;
     FOR_EACH (const struct seen_process, process, others) {
         const char *library = cured_in(process);
         if (library)
@@ -117,7 +123,7 @@ static bool make_bundle(struct bundle *bundle, const struct request *request)
         shortfall = watch_for(&workload, &input, request);
     }
     struct engine *engine = start_engine(&workload);
-    *bundle = open_locked(&input);
+    *bundle = open_locked(&input, request->dry_run);
     bundle->takes_stand_ins_only = request->takes_stand_ins_only;
     shim_remember_facts(memory);
     plan_bundle(bundle, engine, &input, own_installation(), NULL);
@@ -141,7 +147,7 @@ static bool undo(struct bundle *bundle, const struct request *request)
     const char *folder =
         read_launcher(memory, path) ? bundled_folder_of(memory, shim_os_real_path(memory, path)) : NULL;
     input.root = folder ? folder : input.root;
-    *bundle = open_locked(&input);
+    *bundle = open_locked(&input, request->dry_run);
     return tell_of(undo_bundle(bundle, request->dry_run));
 }
 

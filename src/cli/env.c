@@ -3,9 +3,11 @@
 #include "base/shells.h"
 #include "cli/batch.h"
 #include "cli/following.h"
+#include "engine/verify.h"
 #include "inputs/folder.h"
 #include "inputs/input.h"
 #include "os/facts.h"
+#include "resolve/bundled.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +19,7 @@ static void add_follower(struct environment *fix, bool is_gpu_optional)
         fail(why_no_follower());
     extend_variable(fix, "LD_PRELOAD", NULL, follower);
     if (is_gpu_optional)
-        set_variable(fix, SHIM_FOLLOW_VARIABLE, SHIM_OWN_PROCESS SHIM_GPU_OPTIONAL);
+        set_variable(fix, GPU_OPTIONAL_VARIABLE, "1");
 }
 
 static const char *line_for(const struct shell *shell, const struct setting *setting)
@@ -42,6 +44,20 @@ static void add_for_shell(struct workload *workload, const char *path)
         treat_as_children(workload, first_job);
 }
 
+// Variables give all code one copy of a library, where `run` decides for each load.
+static void warn_of_unmet_choices(const struct solution *solution, bool follows)
+{
+    struct shim_texts told = {0};
+    FOR_EACH (const struct prediction, followed, solution->followed) {
+        const struct lookup *unmet = first_unmet_choice(followed, solution->after.items[followed_at]);
+        if (unmet && (!follows || unmet->opening->kind == OPENING_START) &&
+            shim_push_new(memory, &told, unmet->name))
+            warn(shim_format(memory, "variables cannot give %s the %s that it should get; use `cudashim %s`",
+                             unmet->needer ? shim_base_name(unmet->needer->module.path) : "the code",
+                             unmet->name, HOST_SYSTEM->has_global_scope ? "run" : "doctor"));
+    }
+}
+
 static int env(char **arguments)
 {
     bool build = false;
@@ -63,6 +79,7 @@ static int env(char **arguments)
     struct environment fix = fix_for(&workload, build ? &(struct shim_texts){0} : NULL);
     if (follows)
         add_follower(&fix, is_gpu_optional);
+    warn_of_unmet_choices(fix.solution, follows);
     // All or nothing: half a fix would be evaluated too.
     struct shim_texts lines = {0};
     FOR_EACH (const struct setting, setting, fix.settings)

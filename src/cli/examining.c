@@ -3,6 +3,8 @@
 #include "apply/bundle/bundle.h"
 #include "cli/command.h"
 #include "cli/host.h"
+#include "engine/late.h"
+#include "inputs/launcher.h"
 #include "inputs/machine.h"
 #include "os/facts.h"
 #include "os/files.h"
@@ -16,6 +18,32 @@ static bool needs_a_fix(const struct solutions *solutions)
     return false;
 }
 
+static bool has_damaged_launcher(const struct workload *workload)
+{
+    FOR_EACH (const struct job, job, workload->jobs)
+        if (job->launches.items[0]->launcher && job->launches.items[0]->launcher->damage)
+            return true;
+    return false;
+}
+
+// Where a hook cannot load its follower, Python starts as it did, and is examined so.
+static void drop_refused_hooks(struct examination *examination)
+{
+    struct engine *engine = examination->engine;
+    struct launches launches = all_launches(engine->workload);
+    FOR_EACH (const struct job, job, engine->workload->jobs) {
+        const char *hook =
+            job->python && !engine->workload->outdated.count ? job->launches.items[0]->bundle : NULL;
+        const char *refusal = hook ? why_not_followed_late(engine, job->launches.items[0], hook) : NULL;
+        if (!refusal)
+            continue;
+        examination->hook_refusal =
+            shim_format(memory, "the bundle in %s does nothing, since %s", hook, refusal);
+        FOR_EACH (struct launch, launch, launches)
+            launch->bundle = launch->launcher || !shim_equal(launch->bundle, hook) ? launch->bundle : NULL;
+    }
+}
+
 // `cudashim bundle` is offered only if it would verify.
 static void try_bundle(struct examination *examination)
 {
@@ -23,13 +51,15 @@ static void try_bundle(struct examination *examination)
         return;
     struct bundle bundle = open_bundle(memory, examination->input);
     examination->has_bundle = bundle.earlier.records.count > 0;
-    const struct launcher *launcher = NULL;
+    bool is_followed = false;
     FOR_EACH (const struct job, job, examination->engine->workload->jobs)
-        launcher = launcher ? launcher : job->launches.items[0]->launcher;
-    if (bundle.refusal || (!launcher && !needs_a_fix(&examination->solutions)))
+        is_followed |= job->launches.items[0]->launcher || job->launches.items[0]->bundle;
+    bool may_be_stale = examination->hook_refusal || examination->engine->workload->outdated.count ||
+                        has_damaged_launcher(examination->engine->workload);
+    if (bundle.refusal || (!may_be_stale && !needs_a_fix(&examination->solutions)))
         return;
     plan_bundle(&bundle, examination->engine, examination->input, own_installation(),
-                &examination->solutions);
+                is_followed ? NULL : &examination->solutions);
     if (!bundle.refusal && !may_write_in(bundle.root))
         bundle.refusal = shim_format(memory, "you may not write to '%s'", bundle.root);
     // A file of the earlier bundle may have been changed, and then it is not replaced.
@@ -53,6 +83,7 @@ void examine_path(struct report *report, const char *path, const struct target_m
     struct examination examination = {
         memory, report, &input, own_installation(), .engine = start_engine(&workload), .target = *target};
     if (input.kind != INPUT_BUILD_FOLDER || input.has_code) {
+        drop_refused_hooks(&examination);
         examination.solutions = solve_jobs(examination.engine);
         check_limits(examination.engine);
         try_bundle(&examination);

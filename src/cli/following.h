@@ -3,8 +3,8 @@
 #define CLI_FOLLOWING_H
 
 #include "apply/environment.h"
-#include "finder/following.h"
 #include "inputs/observation.h"
+#include "resolve/following.h"
 
 // As "NAME=VALUE"; on Linux only.
 struct shim_texts own_variables(void);

@@ -22,17 +22,18 @@ struct shim_texts own_variables(void)
     return variables;
 }
 
+static const char *installed_follower(void)
+{
+    return shim_path(memory, own_installation()->stand_ins, SHIM_FOLLOWER_FILE);
+}
+
 struct shim_look look_at_program(const char *file)
 {
     struct shim_machine machine = {.arena = memory};
     struct shim_texts variables = own_variables();
-    struct shim_look look = shim_look_at_program(&machine, file, &variables);
-    return look.is_plain_text ? shim_look_at_program(&machine, "/bin/sh", &variables) : look;
-}
-
-static const char *installed_follower(void)
-{
-    return shim_path(memory, own_installation()->stand_ins, SHIM_FOLLOWER_FILE);
+    struct shim_look look = shim_look_at_program(&machine, file, &variables, installed_follower());
+    return look.is_plain_text ? shim_look_at_program(&machine, "/bin/sh", &variables, installed_follower())
+                              : look;
 }
 
 const char *follower_to_preload(void)
@@ -46,7 +47,7 @@ const char *follower_to_preload(void)
     struct links links = {0};
     shim_push(memory, &links, &link);
     shim_forget_facts(memory);
-    const char *directory = make_link_directory(memory, &links);
+    const char *directory = make_link_directory(memory, &links, false);
     return directory ? shim_path(memory, directory, link.name) : NULL;
 }
 
@@ -69,8 +70,7 @@ void set_fix_and_follower(const struct settings *fix, const char *follower, cons
     struct shim_texts variables = own_variables();
     options = shim_noting_preloads(memory, shim_format(memory, SHIM_OWN_PROCESS "%s", options), look,
                                    preloads, getenv("LD_PRELOAD"));
-    struct shim_texts assignments =
-        shim_follower_settings(memory, &variables, follower, options, look->has_sanitizer);
+    struct shim_texts assignments = shim_follower_settings(memory, &variables, follower, options, look);
     FOR_EACH (const char, assignment, assignments)
         host_set_variable(shim_copy_part(memory, assignment, strcspn(assignment, "=")),
                           strchr(assignment, '=') + 1);
@@ -130,24 +130,19 @@ static bool drop_links_that_harm(struct workload *workload)
     const char *own = engine->settings.library_path;
     struct prediction *without = examine(engine, launch, (struct conditions){0});
     engine->settings.library_path = inherited;
-    if (!find_harm(without, examine(engine, launch, (struct conditions){0})).lookup)
+    if (!find_harm(without, examine(engine, launch, (struct conditions){0})))
         return false;
     host_set_variable("LD_LIBRARY_PATH", own ? own : "");
     return true;
 }
 
-static bool has_letter(const char *options, const char *letter)
-{
-    return memchr(options, *letter, strcspn(options, ":")) != NULL;
-}
-
 static void print_fix(const char *file, const struct shim_texts *words, const char *options)
 {
     struct shim_look look = look_at_program(file);
-    struct workload workload = {memory, .is_followed = look.can_load_follower,
-                                has_letter(options, SHIM_GPU_OPTIONAL), .will_run = true};
+    struct workload workload = {memory, .is_followed = !look.why_not_followed,
+                                shim_has_option(options, SHIM_GPU_OPTIONAL), .will_run = true};
     add_start(&workload, file, words, &look);
-    if (!has_letter(options, SHIM_OWN_PROCESS))
+    if (!shim_has_option(options, SHIM_OWN_PROCESS))
         treat_as_children(&workload, 0);
     if (drop_links_that_harm(&workload))
         printf("LD_LIBRARY_PATH=%s%c", getenv("LD_LIBRARY_PATH"), 0);
@@ -157,21 +152,6 @@ static void print_fix(const char *file, const struct shim_texts *words, const ch
         printf(SHIM_MISSED_SETTING "=%s%c", missed, 0);
     FOR_EACH (const struct setting, setting, fix.settings)
         printf("%s=%s%c", setting->name, setting->value, 0);
-}
-
-static void print_copies(const char *interpreter, const struct shim_texts *words)
-{
-    struct workload workload = {.arena = memory};
-    add_command(&workload, interpreter, words);
-    struct engine *engine = start_engine(&workload);
-    struct launches launches = all_launches(&workload);
-    // What the follower loads, no child inherits.
-    FOR_EACH (struct launch, launch, launches)
-        launch->may_start.count = 0;
-    struct solution solution = solve(engine, &launches, NULL);
-    FOR_EACH (const struct link, link, solution.plan.links)
-        if (!link->to_stand_in)
-            printf("%s=%s%c", link->name, link->target, 0);
 }
 
 int answer_follower(char **arguments)
@@ -185,10 +165,7 @@ int answer_follower(char **arguments)
     if (!shim_switch(memory, "CUDASHIM_DEBUG") && !freopen("/dev/null", "w", stderr))
         close(STDERR_FILENO);
     release_held_variables();
-    if (shim_equal(arguments[0], SHIM_WANTS_COPIES))
-        print_copies(arguments[1], &words);
-    else
-        print_fix(arguments[1], &words, arguments[0]);
+    print_fix(arguments[1], &words, arguments[0]);
     putchar(0);
     return EXIT_SUCCESS;
 }

@@ -6,7 +6,7 @@
 
 struct shim_look look_at_program(const char *file)
 {
-    return (struct shim_look){file, .hides_children = true};
+    return (struct shim_look){file, .why_not_followed = "it is a Windows program", .hides_children = true};
 }
 
 const char *follower_to_preload(void)

@@ -3,6 +3,7 @@
 
 #include "cli/host.h"
 #include "finder/discovery.h"
+#include "resolve/bundled.h"
 
 static const char *from(const char *path, const char *relative)
 {
@@ -40,15 +41,19 @@ const struct installation *own_installation(void)
     static struct installation installation;
     if (installation.prefix)
         return &installation;
-    const char *bin = shim_directory_of(memory, host_own_path());
-    if (!shim_exists(memory, from(bin, SHIM_LIBDIR_FROM_BINDIR "/cudashim/templates")))
+    const char *command = host_own_path();
+    const char *bin = shim_directory_of(memory, command);
+    const char *bundle = shim_equal(shim_base_name(bin), BUNDLED_DIRECTORY) ? bin : NULL;
+    if (!bundle && !shim_exists(memory, from(bin, SHIM_LIBDIR_FROM_BINDIR "/cudashim/templates")))
         bin = bin_in_wheel(bin);
     const char *libraries = from(bin, SHIM_LIBDIR_FROM_BINDIR);
     installation = (struct installation){
+        .command = command,
+        .bundle = bundle,
         .prefix = from(libraries, ".."),
         .libraries = libraries,
         .headers = from(bin, SHIM_INCLUDEDIR_FROM_BINDIR "/cudashim/alone"),
-        .stand_ins = from(bin, SHIM_STAND_INS_FROM_BINDIR),
+        .stand_ins = bundle ? bundle : from(bin, SHIM_STAND_INS_FROM_BINDIR),
         .templates = from(libraries, "cudashim/templates"),
         .inject_file = from(libraries, "cmake/cudashim/inject.cmake"),
     };

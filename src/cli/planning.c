@@ -5,6 +5,7 @@
 #include "inputs/build_command.h"
 #include "inputs/input.h"
 #include "os/facts.h"
+#include "resolve/bundled.h"
 
 struct engine *start_engine(struct workload *workload)
 {
@@ -37,11 +38,12 @@ void check_limits(const struct engine *engine)
 
 static void warn_of_refusals(const struct solution *solution)
 {
-    FOR_EACH (const struct fault, refusal, solution->refusals)
-        if (refusal_for(solution, refusal->name.file) && !shim_switch(memory, "CUDASHIM_QUIET"))
+    struct shim_texts told = {0};
+    FOR_EACH (const struct problem, problem, solution->problems)
+        if (problem->refusal && !shim_switch(memory, "CUDASHIM_QUIET") &&
+            shim_push_new(memory, &told, problem->refusal->name))
             warn(shim_format(memory, "%s; `cudashim doctor PROGRAM` says what to install",
-                             shortfall_text(memory, refusal->name.file, refusal->gap->symbols.items[0],
-                                            refusal->needer->home->path)));
+                             refusal_text(memory, problem->refusal)));
 }
 
 const char *library_missed_at_start(const struct solution *solution)
@@ -70,26 +72,42 @@ static const struct shim_candidate *driver_for(struct engine *engine, const stru
         return NULL;
     struct engine *reader = start_engine(whole);
     struct launches launches = all_launches(whole);
-    struct solution foreseen = solve(reader, &launches, NULL);
+    struct solution foreseen = solve(reader, &launches, CURE_BY_LINKS, NULL);
     return driver_needed_by(reader, &foreseen.after);
+}
+
+static struct environment plan_and_apply(struct engine *engine)
+{
+    struct launches launches = all_launches(engine->workload);
+    struct solution solution = solve(engine, &launches, CURE_BY_LINKS, NULL);
+    const struct shim_candidate *driver = driver_for(engine, &solution);
+    if (driver)
+        solve_with_newer_driver(engine, &launches, driver->module.path, &solution);
+    struct environment environment = {memory, engine, KEEP(memory, struct solution, &solution),
+                                      .installation = own_installation()};
+    shim_forget_facts(memory);
+    apply_plan(&environment);
+    return environment;
 }
 
 struct environment fix_for(struct workload *workload, struct shim_texts *build_words)
 {
     if (build_words)
         add_build(workload, build_words);
+    remember_variables(workload, remembered_in(memory, own_installation()->bundle));
+    workload->is_gpu_optional |=
+        is_gpu_optional_on(&(struct shim_machine){memory, .remembered = workload->remembered});
     struct engine *engine = start_engine(workload);
-    struct launches launches = all_launches(workload);
-    struct solution solution = solve(engine, &launches, NULL);
-    const struct shim_candidate *driver = driver_for(engine, &solution);
-    if (driver)
-        solve_with_newer_driver(engine, &launches, driver->module.path, &solution);
+    struct environment environment = plan_and_apply(engine);
+    // With nowhere to put links, preloads cure the start, and the follower the rest.
+    if (environment.warning && workload->is_followed && !build_words) {
+        engine->only_preloads = true;
+        struct environment preloaded = plan_and_apply(engine);
+        bool starts = preloaded.solution->after.items[0]->openings.items[0]->loads;
+        environment = starts || !environment.error ? preloaded : environment;
+    }
     check_limits(engine);
-    warn_of_refusals(&solution);
-    struct environment environment = {memory, engine, KEEP(memory, struct solution, &solution),
-                                      .installation = own_installation()};
-    shim_forget_facts(memory);
-    apply_plan(&environment);
+    warn_of_refusals(environment.solution);
     if (build_words)
         apply_build(&environment, build_words);
     fail_if(environment.error);

@@ -16,6 +16,19 @@ static void warn_of_fatal_problem(const struct solution *solution)
             library));
 }
 
+// Windows has no follower at all, and what cannot be read will not start.
+static void warn_of_no_follower(const char *file, const struct shim_look *look)
+{
+    if (!HOST_SYSTEM->has_global_scope || !look->program || shim_switch(memory, "CUDASHIM_QUIET"))
+        return;
+    warn(look->why_not_followed
+             ? shim_format(memory,
+                           "what '%s' opens or starts by itself is not cured, since %s; put `cudashim run` "
+                           "in front of the program that uses CUDA, or add --no-follow to accept this",
+                           file, look->why_not_followed)
+             : why_no_follower());
+}
+
 static int run(char **arguments)
 {
     bool build = false;
@@ -31,9 +44,13 @@ static int run(char **arguments)
     const char *file = find_program(memory, words.items[0]);
     if (file) {
         struct shim_look look = look_at_program(file);
-        const char *follower = only_predicts || !look.can_load_follower ? NULL : follower_to_preload();
-        struct workload workload = {memory, .is_followed = follower != NULL, is_gpu_optional,
-                                    .will_run = true, .command = &words};
+        const char *follower = only_predicts || (look.why_not_followed && !look.passes_on_follower)
+                                   ? NULL
+                                   : follower_to_preload();
+        if (!only_predicts && !follower)
+            warn_of_no_follower(file, &look);
+        struct workload workload = {memory, .is_followed = follower && !look.why_not_followed,
+                                    is_gpu_optional, .will_run = true, .command = &words};
         add_start(&workload, file, &words, &look);
         struct environment fix = fix_for(&workload, build ? &words : NULL);
         warn_of_fatal_problem(fix.solution);

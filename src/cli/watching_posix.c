@@ -3,25 +3,20 @@
 
 #include "cli/command.h"
 #include "cli/host.h"
-#include "finder/recording.h"
 #include "inputs/named_programs.h"
+#include "os/memory_file.h"
 #include "os/paths.h"
+#include "resolve/recording.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 // The oldest headers that we build with are from before these.
-#if !defined(SYS_memfd_create) && defined(__aarch64__)
-#define SYS_memfd_create 279
-#elif !defined(SYS_memfd_create)
-#define SYS_memfd_create 319
-#endif
 #ifndef F_ADD_SEALS
 #define F_ADD_SEALS 1033
 #define F_SEAL_WRITE 8
@@ -29,12 +24,8 @@
 
 static int make_recording(void)
 {
-    enum {
-        CLOSE_ON_EXEC = 1,
-        ALLOW_SEALING = 2
-    };
     void (*on_large_file)(int) = signal(SIGXFSZ, SIG_IGN);
-    int file = (int)syscall(SYS_memfd_create, SHIM_RECORDING_NAME, CLOSE_ON_EXEC | ALLOW_SEALING);
+    int file = open_memory_file(SHIM_RECORDING_NAME, MEMORY_FILE_ALLOWS_SEALING);
     if (file < 0 || ftruncate(file, SHIM_RECORDING_SIZE) != 0)
         fail(shim_format(memory, "cannot make room to record the start: %s; raise the limit (ulimit -f)",
                          strerror(errno)));
@@ -76,13 +67,13 @@ static _Noreturn void become(const struct shim_texts *words, const char *file, c
     struct settings settings = {0};
     dup2(STDERR_FILENO, STDOUT_FILENO);
     if (!strstr(options, SHIM_ONLY_WATCHES)) {
-        struct workload workload = {memory, .is_followed = look.can_load_follower,
+        struct workload workload = {memory, .is_followed = !look.why_not_followed,
                                     strstr(options, SHIM_GPU_OPTIONAL) != NULL, .will_run = true};
         add_start(&workload, file, words, &look);
         settings = fix_for(&workload, NULL).settings;
     }
-    set_fix_and_follower(&settings, look.can_load_follower ? follower_to_preload() : NULL,
-                         shim_format(memory, "%s:%s", options, recording), &look);
+    set_fix_and_follower(&settings, follower_to_preload(), shim_format(memory, "%s:%s", options, recording),
+                         &look);
     _exit(host_execute(words));
 }
 

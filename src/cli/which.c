@@ -91,7 +91,7 @@ static int which(char **arguments)
     struct predictions predictions = {0};
     // With a file, what it needs may show only once its other libraries are found.
     if (file)
-        predictions = solve(engine, &launches, NULL).after;
+        predictions = solve(engine, &launches, CURE_BY_LINKS, NULL).followed;
     else
         shim_push(memory, &predictions, predict(engine, &(struct launch){0}, (struct conditions){0}));
     check_limits(engine);

@@ -4,8 +4,8 @@
 #include "engine/family.h"
 #include "finder/edition.h"
 #include "inputs/openings.h"
-#include "object/gpu_code.h"
 #include "os/paths.h"
+#include "resolve/family.h"
 
 static struct shim_candidate *met_as(struct shim_arena *arena, const struct shim_candidate *verdict,
                                      const struct lookup *lookup)
@@ -53,23 +53,25 @@ bool is_part_of_absent_driver(const struct fault *fault)
     return !find_real(engine, &request).chosen;
 }
 
-// A stand-in takes the finder's choice, and tries no driver in a child process.
-static const struct shim_candidate *fault_behind(const struct fault *fault,
-                                                 const struct shim_candidate *stand_in)
+static bool has_library_behind(const struct fault *fault)
 {
-    struct engine *engine = fault->prediction->engine;
-    if (is_fully_replaced(&fault->name))
-        return NULL;
+    if (is_fully_replaced(&fault->name) || is_the_driver(&fault->name))
+        return true;
     struct shim_request request = request_in(fault->prediction, fault->needer, &fault->name);
-    struct shim_outcome outcome = find_real(engine, &request);
-    if (!is_the_driver(&fault->name))
-        return (outcome.chosen && outcome.chosen->verdict == SHIM_FIT) || is_part_of_absent_driver(fault)
-                   ? NULL
-                   : met_as(engine->arena, stand_in, fault->lookup);
-    FOR_EACH (const struct shim_candidate, driver, outcome.candidates)
-        if (driver->verdict == SHIM_FIT || driver->verdict == SHIM_FAILED)
-            return driver->verdict == SHIM_FAILED ? driver : NULL;
-    return NULL;
+    const struct shim_candidate *real = find_real(fault->prediction->engine, &request).chosen;
+    return (real && real->verdict == SHIM_FIT) || is_part_of_absent_driver(fault);
+}
+
+static bool is_foreign_part(const struct fault *fault, const struct shim_candidate *gets)
+{
+    const struct loaded *opener = fault->needer;
+    if (fault->lookup->need != NEED_BY_NAME || !opener || !opener->name.library ||
+        !shim_match(opener->name.library->family, fault->name.file))
+        return false;
+    return fault->opening->expected
+               ? !shim_is_same_build(&fault->opening->expected->object, &gets->module.object)
+               : is_of_another_installation(fault->prediction->engine->arena, gets->module.path,
+                                            opener->home);
 }
 
 // NULL if the file that the lookup ended on will do.
@@ -80,16 +82,16 @@ static const struct shim_candidate *wrong_copy(const struct fault *fault)
     const struct shim_candidate *verdict = judge(engine, &request, fault->lookup->file);
     if (!verdict)
         return NULL;
-    if (verdict->verdict == SHIM_STAND_IN)
-        return fault_behind(fault, verdict);
-    if (!shim_serves_as_found(&fault->name, verdict))
+    const struct shim_candidate *failed =
+        is_the_driver(&fault->name) ? failed_driver(engine, &request, verdict) : NULL;
+    if (failed)
+        return verdict->verdict == SHIM_STAND_IN ? failed : met_as(engine->arena, failed, fault->lookup);
+    if (verdict->verdict == SHIM_STAND_IN ? !has_library_behind(fault)
+                                          : !shim_serves_as_found(&fault->name, verdict))
         return met_as(engine->arena, verdict, fault->lookup);
-    const char *failure = is_the_driver(&fault->name) ? driver_failure(engine, &request, verdict) : NULL;
-    const struct shim_module *expected =
-        fault->lookup->need == NEED_BY_NAME ? fault->opening->expected : NULL;
-    if (expected && !shim_is_same_build(&expected->object, &verdict->module.object))
-        failure = "from another installation than the library that opens it";
-    return failure ? rejected(engine->arena, verdict, fault->lookup, SHIM_FAILED, failure) : NULL;
+    return verdict->verdict != SHIM_STAND_IN && is_foreign_part(fault, verdict)
+               ? rejected(engine->arena, verdict, fault->lookup, SHIM_FAILED, OF_ANOTHER_INSTALLATION)
+               : NULL;
 }
 
 // Through a link or as a copy, its $ORIGIN does not lead to its family.
@@ -107,6 +109,13 @@ static bool is_mere_guess(const struct fault *fault)
            !(fault->opening->is_delayed && fault->need == NEED_DEPENDENCY);
 }
 
+// Having no driver is ordinary, and code that can do without one finds out by this very failure.
+static bool can_do_without(const struct fault *fault)
+{
+    return fault->lookup->depends_on_order || fault->opening->is_dispensable ||
+           (fault->opening->is_optional && (is_mere_guess(fault) || comes_with_driver(&fault->name)));
+}
+
 static void check_nvidias(struct fault fault)
 {
     const struct opening *opening = fault.opening;
@@ -119,10 +128,10 @@ static void check_nvidias(struct fault fault)
     if (opening->expected && fault.need == NEED_BY_NAME &&
         !is_away_from_home(fault.prediction->engine->arena, fault.needer))
         return;
-    // Having no driver is ordinary, and code that can do without one finds out by this very failure.
-    fault.is_excusable = fault.lookup->depends_on_order || opening->is_dispensable ||
-                         (opening->is_optional && (is_mere_guess(&fault) || comes_with_driver(&fault.name)));
-    add_fault(fault);
+    fault.is_excusable = can_do_without(&fault);
+    // A part that was kept out is as it should be.
+    if (!(fault.is_excusable && fault.lookup->without))
+        add_fault(fault);
 }
 
 bool misses_outsider(const struct fault *fault)
@@ -203,17 +212,6 @@ static bool may_come_from_elsewhere(const struct prediction *prediction, const s
     return !prediction->program;
 }
 
-// Code can leave names undefined, open their library for all, and call them only if that has worked. The
-// runtime that nvcc links in opens the driver too, but for itself.
-static bool opens_it_first(struct shim_arena *arena, const struct opening *opening, const struct gap *gap)
-{
-    const char *path = gap->importer->lookup->file;
-    return opening->kind == OPENING_START && !gap->importer->module.object.binds_now &&
-           !shim_has_gpu_code(arena, path) && calls_dlopen(arena, path) &&
-           shim_file_mentions(arena, path, shim_file_name(arena, SHIM_LINUX_X86_64, gap->library->name, ""),
-                              LARGEST_SEARCHED_PROGRAM);
-}
-
 static void check_gap(struct prediction *prediction, const struct opening *opening, const struct gap *gap)
 {
     struct engine *engine = prediction->engine;
@@ -235,7 +233,8 @@ static void check_gap(struct prediction *prediction, const struct opening *openi
                            (!i || !shim_suits_modules(engine->arena, &prediction->home.modules, &fault.name));
              i++)
             shim_name_parse(engine->arena, files.items[i], &fault.name);
-        fault.is_self_served = opens_it_first(engine->arena, opening, gap);
+        fault.is_self_served = opening->kind == OPENING_START &&
+                               opens_it_first(engine->arena, gap->importer->home, gap->library);
         fault.is_excusable =
             fault.is_self_served || opening->is_optional || may_come_from_elsewhere(prediction, gap);
         if (files.count)
@@ -274,11 +273,29 @@ struct prediction *examine(struct engine *engine, const struct launch *launch, s
     return prediction;
 }
 
-bool may_get_empty_stand_in(const struct prediction *prediction, const struct opening *opening)
+const struct fault *fault_averted_by(struct prediction *prediction, const struct lookup *chosen)
 {
-    const struct launch *launch = prediction->launch;
-    return prediction->engine->is_gpu_optional || (launch->is_linked && !opening->is_optional) ||
-           (opening->kind == OPENING_START && !launch->is_child);
+    struct engine *engine = prediction->engine;
+    const struct choice *choice = chosen->choice;
+    const struct opening *opening = chosen->opening;
+    struct fault fault = {prediction, opening, chosen->need, .needer = chosen->needer, chosen->without};
+    bool has_own_way =
+        opening->seen.has_loaded || (opening->kind == OPENING_PART && chosen->need == NEED_BY_NAME);
+    if (choice->is_asked_for || choice->is_own || (has_own_way && !choice->rejected))
+        return NULL;
+    if (!shim_name_parse(engine->arena, chosen->name, &fault.name))
+        fault.name = (struct shim_name){.file = chosen->name};
+    fault.gets = choice->rejected ? met_as(engine->arena, choice->rejected, chosen->without) : NULL;
+    if (choice->is_unlinked || (fault.gets && fault.gets->verdict == SHIM_LACKS_NAMES)) {
+        struct gap gap = {fault.needer, .library = fault.name.library};
+        const char *symbol = fault.gets ? first_lacking(engine, read_object(engine, fault.gets->module.path),
+                                                        &choice->request.symbols)
+                                        : choice->request.symbols.items[0];
+        shim_push(engine->arena, &gap.symbols, symbol);
+        fault.gap = symbol ? KEEP(engine->arena, struct gap, &gap) : NULL;
+    }
+    fault.is_excusable = opening->is_speculative || (!fault.gets && can_do_without(&fault));
+    return fault.name.library || misses_outsider(&fault) ? KEEP(engine->arena, struct fault, &fault) : NULL;
 }
 
 bool is_hollow(const struct fault *fault)

@@ -23,9 +23,9 @@ struct fault {
 // predict(), with `faults` filled in.
 struct prediction *examine(struct engine *engine, const struct launch *launch, struct conditions conditions);
 
-// Whether an empty stand-in may turn the opening's failure into a success. Any failure but that of the
-// command's own start may be someone's signal to use the CPU.
-bool may_get_empty_stand_in(const struct prediction *prediction, const struct opening *opening);
+// What a followed process would have met without that choice; NULL if nothing that the user should hear of.
+const struct fault *fault_averted_by(struct prediction *prediction, const struct lookup *chosen);
+
 // Whether the fault is only that a stand-in has no real library behind it.
 bool is_hollow(const struct fault *fault);
 // Whether the library comes with the driver, and there is none. That is ordinary, and a stand-in says so.

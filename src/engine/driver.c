@@ -1,6 +1,7 @@
 #include "engine/driver.h"
 
 #include "os/paths.h"
+#include "resolve/drivers.h"
 
 struct shim_name driver_name(const struct engine *engine)
 {
@@ -41,16 +42,10 @@ const struct probe *try_driver(struct engine *engine, const struct shim_candidat
     return map_get(&engine->probes, identity);
 }
 
-// One that is newer than the kernel module may be a working compat driver, and only trying it tells.
-static bool is_suspect(struct engine *engine, const struct shim_candidate *driver)
-{
-    const char *kernel = shim_kernel_module(&engine->machine);
-    return kernel && engine->platform == SHIM_HOST_PLATFORM && !shim_equal(driver->version, kernel);
-}
-
 static bool passes_trial(struct engine *engine, struct shim_candidate *driver)
 {
-    if (!is_suspect(engine, driver) || (!engine->workload->will_run && !is_machines_driver(engine, driver)))
+    if (!is_doubtful_driver(&engine->machine, driver) ||
+        (!engine->workload->will_run && !is_machines_driver(engine, driver)))
         return true;
     const struct probe *probe = try_driver(engine, driver);
     // A large machine can take longer to start its GPUs than we wait.
@@ -78,8 +73,7 @@ static struct shim_outcome choose_by_trial(struct engine *engine, const struct s
 
 static struct shim_request by_soname(const struct engine *engine, const struct shim_request *request)
 {
-    return (struct shim_request){driver_name(engine), request->process, request->needers,
-                                 .skips_own_path = request->skips_own_path};
+    return (struct shim_request){driver_name(engine), request->process, .needers = request->needers};
 }
 
 struct shim_outcome find_real(struct engine *engine, const struct shim_request *request)
@@ -95,7 +89,7 @@ struct shim_outcome find_real(struct engine *engine, const struct shim_request *
         return *known;
     struct shim_request driver = by_soname(engine, request);
     struct shim_outcome outcome = shim_search(&engine->machine, &driver, NULL, NULL);
-    if (outcome.chosen && is_suspect(engine, outcome.chosen))
+    if (outcome.chosen && is_doubtful_driver(&engine->machine, outcome.chosen))
         outcome = choose_by_trial(engine, &driver, false);
     map_add(engine->arena, &engine->drivers, key, KEEP(engine->arena, struct shim_outcome, &outcome));
     return outcome;
@@ -109,15 +103,17 @@ struct shim_candidates find_all(struct engine *engine, const struct shim_request
     return choose_by_trial(engine, &driver, true).candidates;
 }
 
-const char *driver_failure(struct engine *engine, const struct shim_request *request,
-                           const struct shim_candidate *driver)
+// A stand-in takes the finder's choice, and tries no driver in a child process.
+const struct shim_candidate *failed_driver(struct engine *engine, const struct shim_request *request,
+                                           const struct shim_candidate *gets)
 {
-    if (!is_suspect(engine, driver))
+    bool is_stand_in = gets->verdict == SHIM_STAND_IN;
+    if (!is_stand_in && (gets->verdict != SHIM_FIT || !is_doubtful_driver(&engine->machine, gets)))
         return NULL;
     struct shim_candidates tried = find_real(engine, request).candidates;
-    FOR_EACH (const struct shim_candidate, candidate, tried)
-        if (candidate->verdict == SHIM_FAILED &&
-            shim_same_file(&candidate->module.object.file, &driver->module.object.file))
-            return candidate->reason;
+    FOR_EACH (const struct shim_candidate, driver, tried)
+        if (is_stand_in ? driver->verdict == SHIM_FIT || driver->verdict == SHIM_FAILED
+                        : shim_same_file(&driver->module.object.file, &gets->module.object.file))
+            return driver->verdict == SHIM_FAILED ? driver : NULL;
     return NULL;
 }

@@ -12,9 +12,11 @@ struct shim_name driver_name(const struct engine *engine);
 struct shim_outcome find_real(struct engine *engine, const struct shim_request *request);
 // Every copy, in the finder's order, with the drivers that fail marked as such.
 struct shim_candidates find_all(struct engine *engine, const struct shim_request *request);
-// Why this driver, which looks fit, failed in a child process; or NULL.
-const char *driver_failure(struct engine *engine, const struct shim_request *request,
-                           const struct shim_candidate *driver);
+// The driver that the file is, or leads to as a stand-in, if that looks fit and has failed in a child
+// process; or NULL.
+const struct shim_candidate *failed_driver(struct engine *engine, const struct shim_request *request,
+                                           const struct shim_candidate *gets);
+
 // LD_LIBRARY_PATH or CONDA_PREFIX may well lead into the input.
 bool came_with_input(struct engine *engine, const struct shim_candidate *driver);
 

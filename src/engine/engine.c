@@ -4,21 +4,11 @@
 #include "os/paths.h"
 
 #include <assert.h>
+#include <stddef.h>
 
 enum {
     LARGEST_PRELOAD_FILE = 1 << 16
 };
-
-bool links_to(const struct shim_object *object, const char *file)
-{
-    bool (*is_same)(const char *, const char *) = shim_is_dll(file) ? shim_equal_any_case : shim_equal;
-    const struct shim_texts *lists[] = {&object->needed, &object->delayed};
-    for (size_t i = 0; i < COUNT(lists); i++)
-        FOR_EACH (const char, name, *lists[i])
-            if (is_same(name, file))
-                return true;
-    return false;
-}
 
 static bool any_name(const char *name)
 {
@@ -62,10 +52,9 @@ static struct shim_texts imports_from_nvidias_dlls(struct engine *engine, const 
 static void group_imports(struct engine *engine, struct reading *reading)
 {
     struct shim_arena *arena = engine->arena;
-    struct shim_texts symbols = reading->object.platform == SHIM_WINDOWS_X86_64
-                                    ? imports_from_nvidias_dlls(engine, reading)
-                                    : reading->object.imports;
-    FOR_EACH (const char, symbol, symbols) {
+    if (reading->object.platform == SHIM_WINDOWS_X86_64)
+        reading->object.imports = imports_from_nvidias_dlls(engine, reading);
+    FOR_EACH (const char, symbol, reading->object.imports) {
         const struct shim_library *library = shim_symbol_owner(symbol);
         struct imports *group = NULL;
         FOR_EACH (struct imports, known, reading->imports)
@@ -216,6 +205,7 @@ void engine_start(struct engine *engine, const struct workload *workload, const 
     struct shim_arena *arena = workload->arena;
     assert(arena->on_failure);
     *engine = (struct engine){arena, .machine.arena = arena, .workload = workload, .stand_ins = stand_ins};
+    engine->machine.remembered = workload->remembered;
     engine->is_gpu_optional = workload->is_gpu_optional;
     engine->platform = platform_of(engine);
     engine->system = system_of(engine->platform);
@@ -232,7 +222,26 @@ void engine_start(struct engine *engine, const struct workload *workload, const 
     struct shim_texts for_everyone =
         shim_split(arena, shim_read_whole(arena, "/etc/ld.so.preload", LARGEST_PRELOAD_FILE, NULL), " :\t\n");
     shim_push_all(arena, &engine->settings.preloads, &for_everyone);
-    // Searches use a copy of the machine with an arena of their own, which must have nothing left to learn.
-    shim_default_directories(&engine->machine, engine->platform);
-    shim_cached_path(&engine->machine, engine->platform, "");
+}
+
+bool is_outside_folder(const struct engine *engine, const char *path)
+{
+    return engine->only_folder && !is_inside(shim_os_real_path(engine->arena, path), engine->only_folder);
+}
+
+static bool hides(const struct shim_machine *machine, const char *path)
+{
+    const struct engine *engine = (const void *)((const char *)machine - offsetof(struct engine, machine));
+    return is_outside_folder(engine, path) || overlaid(engine->arena, engine->hidden, path);
+}
+
+void hide_files(struct engine *engine, const struct overlay *overlay, const char *only_folder)
+{
+    if (overlay == engine->hidden && only_folder == engine->only_folder)
+        return;
+    engine->hidden = overlay;
+    engine->only_folder = only_folder;
+    engine->machine.hides = overlay || only_folder ? hides : NULL;
+    engine->machine.fruitless.count = 0;
+    engine->drivers = (struct map){0};
 }

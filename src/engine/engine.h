@@ -5,8 +5,10 @@
 #ifndef ENGINE_ENGINE_H
 #define ENGINE_ENGINE_H
 
+#include "engine/plan.h"
 #include "finder/search.h"
 #include "inputs/workload.h"
+#include "resolve/walk.h"
 
 // For one predicted process. docs/limits.md states these.
 enum {
@@ -21,7 +23,6 @@ struct loader_settings {
     size_t preloads_from_variable; // the rest are the system's
     const char *current_directory; // NULL where the loader does not search it
     bool starts_anywhere;          // so nothing can count on that
-    bool skips_own_path;           // as if CUDASHIM_PATH were not set
 };
 
 // What is known of one machine and one workload. Each file is read once.
@@ -35,13 +36,22 @@ struct engine {
     struct loader_settings settings;
     const char *newer_driver; // that the plan must give in place of the usual one; may be NULL
     bool is_gpu_optional;     // empty stand-ins go to all code
-    bool past_limit;          // of MOST_MODULES or MOST_MEBIBYTES, so no result is whole
+    bool only_preloads;       // since no directory of links can be made
+    // What the finder is to take for absent; see hide_files().
+    const struct overlay *hidden;
+    const char *only_folder;
+    bool past_limit; // of MOST_MODULES or MOST_MEBIBYTES, so no result is whole
 
-    struct map readings, verdicts, families, drivers, probes, privileged, tied_imports;
+    struct map readings, files, verdicts, families, drivers, probes, privileged, tied_imports;
 };
 
 // Takes the loader's settings from this process's environment.
 void engine_start(struct engine *engine, const struct workload *workload, const char *stand_ins);
+
+// From now on the finder meets none of the files that the overlay takes away, and none outside the folder.
+// Each may be NULL.
+void hide_files(struct engine *engine, const struct overlay *overlay, const char *only_folder);
+bool is_outside_folder(const struct engine *engine, const char *path);
 
 // What one object imports from one of NVIDIA's libraries.
 struct imports {
@@ -69,8 +79,6 @@ const struct shim_texts *imports_from(const struct reading *reading, const struc
 // Whatever their names, the imports that the file itself ties to the library of this name.
 const struct shim_texts *imports_tied_to(struct engine *engine, const struct reading *reading,
                                          const char *file);
-// Whether it depends on the library, from its start or from its first call.
-bool links_to(const struct shim_object *object, const char *file);
 // The first of the symbols that the file does not export, or NULL.
 const char *first_lacking(struct engine *engine, struct reading *reading, const struct shim_texts *symbols);
 

@@ -1,7 +1,5 @@
 #include "engine/family.h"
 
-#include "finder/discovery.h"
-#include "finder/dll_order.h"
 #include "finder/family.h"
 #include "os/paths.h"
 
@@ -47,7 +45,7 @@ static const char *common_start(struct shim_arena *arena, const struct shim_text
 }
 
 // Which parts a release has, and how it numbers them, its own text tells. Moves those from `stems`.
-static void find_named_parts(struct shim_arena *arena, struct family *family, struct shim_texts *stems,
+static void find_named_parts(struct shim_arena *arena, struct shim_texts *found, struct shim_texts *stems,
                              const struct shim_name *head, const char *path, uint64_t limit)
 {
     uint64_t offset = 0;
@@ -59,72 +57,27 @@ static void find_named_parts(struct shim_arena *arena, struct family *family, st
         struct shim_texts left = {0};
         FOR_EACH (const char, stem, *stems) {
             const char *part = text ? part_in(arena, text, head, stem) : NULL;
-            shim_push(arena, part ? &family->absent : &left, part ? part : stem);
+            shim_push(arena, part ? found : &left, part ? part : stem);
         }
         shim_file_close(&file);
         *stems = left;
     }
 }
 
-static void find_absent_parts(struct shim_arena *arena, struct family *family, const struct shim_name *name,
-                              const char *path)
+// Those of the stems that the library or a member names, and that the family lacks.
+static struct shim_texts named_and_absent(struct shim_arena *arena, const struct family *family,
+                                          const struct shim_name *name, const char *path,
+                                          const struct shim_texts *all)
 {
-    struct shim_texts all = shim_split(arena, shim_is_dll(name->file) ? NULL : name->library->parts, " ");
+    struct shim_texts absent = {0};
     struct shim_texts stems = {0};
-    FOR_EACH (const char, stem, all)
+    FOR_EACH (const char, stem, *all)
         if (!has_member(arena, family, stem))
             shim_push(arena, &stems, stem);
-    find_named_parts(arena, family, &stems, name, path, LARGEST_SEARCHED_HEAD);
+    find_named_parts(arena, &absent, &stems, name, path, LARGEST_SEARCHED_HEAD);
     FOR_EACH (const struct shim_module, member, family->members)
-        find_named_parts(arena, family, &stems, name, member->path, LARGEST_SEARCHED_MEMBER);
-}
-
-static const struct {
-    const char *dlls;
-    const char *outsider;
-} outsiders[] = {
-    {"cudnn*64_8.dll", "zlibwapi.dll"},
-};
-
-const char *outsider_of(const struct shim_name *name)
-{
-    for (size_t i = 0; name->library && i < COUNT(outsiders); i++)
-        if (shim_match(outsiders[i].dlls, name->file))
-            return outsiders[i].outsider;
-    return NULL;
-}
-
-struct outsider_search {
-    struct engine *engine;
-    const char *name;
-    const char *found;
-};
-
-static bool has_outsider(const struct shim_place *place, void *context)
-{
-    struct outsider_search *search = context;
-    const char *path = shim_library_path(search->engine->arena, place->directory, search->name);
-    const struct reading *reading = place->is_untrusted ? NULL : read_object(search->engine, path);
-    if (reading && !reading->defect && reading->object.platform == search->engine->platform)
-        search->found = path;
-    return search->found != NULL;
-}
-
-const char *find_outsider(struct engine *engine, const char *name)
-{
-    struct outsider_search search = {engine, .name = name};
-    struct shim_discovery discovery = {&engine->machine, engine->platform, .visit = has_outsider,
-                                       .context = &search};
-    struct shim_texts own_path =
-        shim_split(engine->arena,
-                   engine->settings.skips_own_path ? NULL : shim_os_variable(engine->arena, "CUDASHIM_PATH"),
-                   shim_os_path_separator);
-    FOR_EACH (const char, directory, own_path)
-        if (*directory && has_outsider(&(struct shim_place){.directory = directory}, &search))
-            return search.found;
-    if (!shim_discover(&discovery, SHIM_ENVIRONMENT, ""))
-        shim_discover(&discovery, SHIM_MACHINE, "");
-    return search.found;
+        find_named_parts(arena, &absent, &stems, name, member->path, LARGEST_SEARCHED_MEMBER);
+    return absent;
 }
 
 const struct family *family_of(struct engine *engine, const struct shim_name *name, const char *path)
@@ -143,7 +96,21 @@ const struct family *family_of(struct engine *engine, const struct shim_name *na
         judge(engine, &(struct shim_request){*name, .process = &process}, path);
     if (head)
         family->members = shim_family_of(arena, name->library, head, name->library->family);
-    find_absent_parts(arena, family, name, path);
+    struct shim_texts parts = shim_split(arena, shim_is_dll(name->file) ? NULL : name->library->parts, " ");
+    family->absent = named_and_absent(arena, family, name, path, &parts);
     map_add(arena, &engine->families, path, family);
     return family;
+}
+
+struct shim_texts parts_only_in(struct engine *engine, const struct shim_name *name, const char *path,
+                                const char *other)
+{
+    struct shim_texts stems = {0};
+    struct shim_name part;
+    const struct family *family = family_of(engine, name, path);
+    FOR_EACH (const struct shim_module, member, family_of(engine, name, other)->members)
+        if (shim_name_parse(engine->arena, member->object.soname, &part) &&
+            !shim_listed(&family->absent, part.file))
+            shim_push(engine->arena, &stems, part.stem);
+    return named_and_absent(engine->arena, family, name, path, &stems);
 }

@@ -11,9 +11,9 @@ struct family {
 
 const struct family *family_of(struct engine *engine, const struct shim_name *name, const char *path);
 
-// A DLL that is not NVIDIA's, which the library may need and its installer leaves to the user; or NULL.
-const char *outsider_of(const struct shim_name *name);
-// Users put it where NVIDIA's libraries are. NULL if it is in no such place.
-const char *find_outsider(struct engine *engine, const char *name);
+// The names of parts that the library at `path` may ask for and does without, and that another installation
+// of it has.
+struct shim_texts parts_only_in(struct engine *engine, const struct shim_name *name, const char *path,
+                                const char *other);
 
 #endif

@@ -1,27 +1,37 @@
-// One call of the loader: a file, and breadth first all that it depends on.
+// One call of the loader: resolve() walks it, and this keeps the result as a part of the prediction.
 #include "engine/lookup.h"
 
-#include "base/text.h"
-
-#include <assert.h>
-
-static struct loaded *if_visible(struct loaded *object, const struct opening *opening)
-{
-    return object && (object->opening == opening || object->opening->stays) ? object : NULL;
-}
+#include "os/paths.h"
+#include "resolve/resolve.h"
 
 struct loaded *loaded_as(const struct prediction *prediction, const char *name)
 {
-    return if_visible(map_get(&prediction->by_name, name_key(prediction->engine->arena, name)), NULL);
+    struct loaded *object = map_get(&prediction->by_name, name_key(prediction->engine->arena, name));
+    return object && object->opening->stays ? object : NULL;
 }
 
-static void answer_to(struct prediction *prediction, const struct opening *opening, const char *name,
-                      struct loaded *object)
+static void answer_to(struct prediction *prediction, const char *name, struct loaded *object)
 {
-    struct shim_arena *arena = prediction->engine->arena;
-    const char *key = name_key(arena, name);
-    if (!if_visible(map_get(&prediction->by_name, key), opening))
-        map_set(arena, &prediction->by_name, key, object);
+    const struct loaded *first = map_get(&prediction->by_name, name_key(prediction->engine->arena, name));
+    if (!first || (!first->opening->stays && first->opening != object->opening))
+        map_set(prediction->engine->arena, &prediction->by_name, name_key(prediction->engine->arena, name),
+                object);
+}
+
+struct recorder {
+    struct prediction *prediction;
+    struct opening *opening;
+    const struct walk *walk;
+};
+
+// For a module of the view or of the walk, or NULL.
+static struct loaded *object_for(const struct recorder *recorder, const struct shim_module *module)
+{
+    const struct load_request *request = &recorder->walk->load;
+    if (!module || module == request->caller || module == request->searcher)
+        return object_of(module);
+    return map_get(&recorder->prediction->by_file,
+                   identity_of(recorder->prediction->engine->arena, &module->object.file));
 }
 
 static const struct shim_module *home_of(struct shim_arena *arena, const struct loaded *object,
@@ -35,29 +45,22 @@ static const struct shim_module *home_of(struct shim_arena *arena, const struct 
     return is_at_home ? &object->module : KEEP(arena, struct shim_module, &home);
 }
 
-// A file is loaded once, under however many names.
-static struct loaded *add_object(struct prediction *prediction, struct opening *opening,
-                                 const struct lookup *lookup)
+static struct loaded *add_object(const struct recorder *recorder, const struct lookup *lookup,
+                                 const struct shim_module *module)
 {
+    struct prediction *prediction = recorder->prediction;
     struct engine *engine = prediction->engine;
     struct shim_arena *arena = engine->arena;
     struct reading *reading = read_object(engine, lookup->file);
-    assert(reading->identity);
-    struct loaded *object = if_visible(map_get(&prediction->by_file, reading->identity), opening);
-    engine->past_limit |= !object && prediction->object_count >= MOST_MODULES;
-    if (object || engine->past_limit)
+    struct loaded *object = map_get(&prediction->by_file, reading->identity);
+    if (object && object->opening == recorder->opening)
         return object;
-    // What is opened by name inherits no run path.
-    bool is_opened =
-        lookup->is_presumed || (lookup->need == NEED_BY_NAME && engine->system->has_global_scope);
-    const struct loaded *parent = is_opened                                   ? NULL
-                                  : lookup->is_delayed && prediction->program ? prediction->program
-                                                                              : lookup->needer;
+    const struct loaded *parent = object_for(recorder, module->parent);
     object = NEW(arena, struct loaded);
-    *object = (struct loaded){{lookup->path, reading->object, .parent = parent ? &parent->module : NULL},
+    *object = (struct loaded){{module->path, module->object, .parent = parent ? &parent->module : NULL},
                               .reading = reading,
                               .lookup = lookup,
-                              .opening = opening};
+                              .opening = recorder->opening};
     object->home = home_of(arena, object, parent);
     const char *name = reading->object.soname && !shim_is_dll(lookup->path) ? reading->object.soname
                                                                             : shim_base_name(lookup->path);
@@ -65,117 +68,142 @@ static struct loaded *add_object(struct prediction *prediction, struct opening *
         object->name = (struct shim_name){.file = name};
     object->is_drivers = comes_with_driver(&object->name) || (lookup->needer && lookup->needer->is_drivers);
     if (reading->object.soname || !engine->system->has_global_scope)
-        answer_to(prediction, opening, name, object);
+        answer_to(prediction, name, object);
     map_set(arena, &prediction->by_file, reading->identity, object);
-    shim_push(arena, &opening->objects, object);
-    prediction->object_count++;
+    shim_push(arena, &recorder->opening->objects, object);
+    engine->past_limit |= ++prediction->object_count > MOST_MODULES;
     return object;
 }
 
-struct loaded *take(struct prediction *prediction, struct opening *opening, struct lookup lookup)
-{
-    struct lookup *recorded = KEEP(prediction->engine->arena, struct lookup, &lookup);
-    shim_push(prediction->engine->arena, &opening->lookups, recorded);
-    if (is_loadable(prediction, recorded) &&
-        (recorded->result = add_object(prediction, opening, recorded)) != NULL)
-        answer_to(prediction, opening, recorded->name, recorded->result);
-    return recorded->result;
-}
-
 // Which module Python imports first, no file tells.
-static void note_order(struct prediction *prediction, struct opening *opening, struct loaded *needer,
-                       const char *name, struct loaded *loaded)
+static void note_order(const struct recorder *recorder, const struct resolved *resolved,
+                       struct loaded *loaded)
 {
-    const struct opening *earlier = loaded->opening;
-    if (!loaded->name.library || earlier == opening || earlier->kind != OPENING_MODULE ||
-        opening->kind != OPENING_MODULE || !shim_equal(earlier->package, opening->package))
+    struct shim_arena *arena = recorder->prediction->engine->arena;
+    struct opening *opening = recorder->opening;
+    if (!loaded->name.library || loaded->opening->kind != OPENING_MODULE || opening->kind != OPENING_MODULE ||
+        !shim_equal(loaded->opening->package, opening->package) || recorder->prediction->launch->bundle)
         return;
-    struct lookup alone = look_for(prediction, needer, name);
+    struct lookup alone =
+        look_for(recorder->prediction, object_for(recorder, resolved->needer), resolved->name);
     if (alone.file && !alone.link)
         return;
-    alone.depends_on_order = !alone.file;
+    alone.depends_on_order = !alone.file && !loaded->lookup->without;
     alone.result = loaded;
-    shim_push(prediction->engine->arena, &opening->lookups,
-              KEEP(prediction->engine->arena, struct lookup, &alone));
+    alone.opening = opening;
+    if (alone.link || alone.depends_on_order)
+        shim_push(arena, &opening->lookups, KEEP(arena, struct lookup, &alone));
 }
 
-// NVIDIA's libraries can be supplied, so nothing is presumed of them.
-static struct lookup presume(struct prediction *prediction, const struct opening *opening,
-                             struct lookup failed)
+static const struct link *preloaded_link(const struct prediction *prediction, const char *path)
 {
+    const struct plan *plan = prediction->conditions.plan;
+    for (size_t i = 0; plan && i < plan->links.count; i++)
+        if (plan->links.items[i]->placement == PLACE_PRELOAD &&
+            shim_equal(preload_path(prediction->engine->arena, plan->links.items[i]), path))
+            return plan->links.items[i];
+    return NULL;
+}
+
+static void note_choice(const struct recorder *recorder, struct lookup *lookup, const struct choice *choice)
+{
+    struct prediction *prediction = recorder->prediction;
     struct shim_arena *arena = prediction->engine->arena;
-    const struct map *companions = opening->kind == OPENING_START ? NULL : prediction->launch->companions;
-    const char *path = companions ? map_get(companions, name_key(arena, failed.name)) : NULL;
-    struct shim_name name;
-    if (!path || shim_name_parse(arena, failed.name, &name))
-        return failed;
-    struct lookup lookup = look_at(prediction, path, "comes with it");
-    lookup.name = failed.name;
-    lookup.needer = failed.needer;
-    lookup.is_presumed = true;
-    const struct reading *reading = lookup.file ? read_object(prediction->engine, lookup.file) : NULL;
-    return reading && !reading->defect && reading->object.platform != prediction->seen.platform ? failed
-                                                                                                : lookup;
+    struct choice *kept = KEEP(arena, struct choice, choice);
+    kept->request.process = &prediction->home;
+    lookup->choice = kept;
+    if (!choice->file)
+        return;
+    const struct loaded *loaded = loaded_as(prediction, lookup->name);
+    struct lookup without = loaded ? *loaded->lookup : look_for(prediction, lookup->needer, lookup->name);
+    without.needer = lookup->needer;
+    without.need = lookup->need;
+    without.to_beat = choice->is_scoped && !loaded ? PLACE_PRELOAD : without.to_beat;
+    lookup->without = KEEP(arena, struct lookup, &without);
 }
 
-// The helper searches as the program does, whichever DLL it is in. A copy that only a module's own order
-// leads to is one that its host must load first, as PyTorch does.
-static struct lookup look_for_delayed(struct prediction *prediction, struct loaded *needer, const char *name)
+static struct loaded *record(const struct recorder *recorder, const struct resolved *resolved, enum need need)
 {
-    struct lookup own = look_for(prediction, needer, name);
-    struct lookup plain = prediction->program ? look_for(prediction, prediction->program, name) : own;
-    own.is_presumed = own.file && !own.link && !shim_equal(own.path, plain.path);
-    plain.is_delayed = true;
-    return own.is_presumed ? own : plain;
-}
-
-static bool is_past_limit(struct prediction *prediction)
-{
-    struct engine *engine = prediction->engine;
-    size_t used = engine->arena->taken - prediction->memory_before + prediction->memory_passing;
-    return engine->past_limit |= used >> 20 >= MOST_MEBIBYTES;
-}
-
-struct loaded *load(struct prediction *prediction, struct opening *opening, struct loaded *needer,
-                    const char *name, enum need need)
-{
-    struct engine *engine = prediction->engine;
-    struct loaded *loaded = if_visible(map_get(&prediction->by_name, name_key(engine->arena, name)), opening);
-    if (loaded)
-        note_order(prediction, opening, needer, name, loaded);
-    if (loaded || is_past_limit(prediction))
-        return loaded;
-    const char *path = strchr(name, '/') ? shim_expand_tokens(&engine->machine, engine->platform, name,
-                                                              needer ? &needer->module : NULL)
-                                         : NULL;
-    bool is_delayed = opening->is_delayed && need == NEED_BY_NAME;
-    struct lookup lookup = path         ? look_at(prediction, path, "its path")
-                           : is_delayed ? look_for_delayed(prediction, needer, name)
-                                        : look_for(prediction, needer, name);
-    if (!lookup.file && is_taken_for_granted(engine->arena, name))
-        return NULL;
-    lookup.needer = needer;
-    if (!lookup.file)
-        lookup = presume(prediction, opening, lookup);
-    lookup.need = need;
-    return take(prediction, opening, lookup);
-}
-
-void complete(struct prediction *prediction, struct opening *opening)
-{
+    struct prediction *prediction = recorder->prediction;
     struct shim_arena *arena = prediction->engine->arena;
-    // Each file is one object, so a cycle ends.
-    FOR_EACH (struct loaded, object, opening->objects) {
-        // What Windows' own DLLs need is Windows' business.
-        if (object->lookup->route == SHIM_BY_SYSTEM32)
-            continue;
-        FOR_EACH (const char, name, object->module.object.needed)
-            shim_push(arena, &object->dependencies, load(prediction, opening, object, name, NEED_DEPENDENCY));
+    if (resolved->is_loaded && !resolved->end.file) {
+        note_order(recorder, resolved, object_of(resolved->result));
+        return object_of(resolved->result);
     }
-    opening->loads = true;
-    FOR_EACH (const struct lookup, lookup, opening->lookups)
-        opening->loads &= lookup->result != NULL;
-    if (!prediction->engine->past_limit)
+    struct lookup found =
+        lookup_for(prediction, resolved->name, object_for(recorder, resolved->needer), &resolved->end);
+    struct lookup *lookup = KEEP(arena, struct lookup, &found);
+    lookup->need = resolved->choice && resolved->choice->is_unlinked ? NEED_SYMBOL
+                   : resolved == recorder->walk->root                ? need
+                                                                     : NEED_DEPENDENCY;
+    lookup->opening = recorder->opening;
+    lookup->is_presumed = resolved->is_presumed;
+    if (resolved->is_preload) {
+        lookup->link = preloaded_link(prediction, resolved->name);
+        lookup->origin = lookup->link ? lookup->link->origin : "LD_PRELOAD";
+        lookup->to_beat = PLACE_PRELOAD;
+    }
+    // What is opened by its path is asked for by its SONAME everywhere else.
+    if ((resolved->is_preload || (resolved->is_root && !resolved->needer && !recorder->opening->package &&
+                                  strchr(resolved->name, '/'))) &&
+        resolved->result && resolved->result->object.soname)
+        lookup->name = resolved->result->object.soname;
+    if (resolved->choice)
+        note_choice(recorder, lookup, resolved->choice);
+    map_add(arena, &prediction->searched, name_key(arena, resolved->name), resolved);
+    shim_push(arena, &recorder->opening->lookups, lookup);
+    if (!resolved->result)
+        return NULL;
+    lookup->result =
+        resolved->is_loaded ? object_of(resolved->result) : add_object(recorder, lookup, resolved->result);
+    answer_to(prediction, lookup->name, lookup->result);
+    return lookup->result;
+}
+
+static void record_walk(const struct recorder *recorder, enum need need)
+{
+    struct shim_arena *arena = recorder->prediction->engine->arena;
+    struct opening *opening = recorder->opening;
+    FOR_EACH (const struct resolved, resolved, recorder->walk->names) {
+        struct loaded *object = record(recorder, resolved, need);
+        if (object && resolved->is_root)
+            shim_push(arena, &opening->roots, object);
+    }
+    FOR_EACH (struct loaded, object, opening->objects) {
+        for (size_t i = 0;
+             object->lookup->route != SHIM_BY_SYSTEM32 && i < object->module.object.needed.count; i++) {
+            const struct resolved *resolved =
+                resolved_as(recorder->walk, object->module.object.needed.items[i]);
+            shim_push(arena, &object->dependencies, resolved ? object_for(recorder, resolved->result) : NULL);
+        }
+    }
+}
+
+void load(struct prediction *prediction, struct opening *opening, struct load_request request, enum need need)
+{
+    struct engine *engine = prediction->engine;
+    struct resolution resolution = {.walk = {&prediction->view, .load = request}};
+    struct walk *walk = &resolution.walk;
+    if (engine->past_limit)
+        return;
+    if (prediction->conditions.is_followed)
+        resolve(&resolution);
+    else
+        walk_load(walk);
+    prediction->places_tried += walk->places_tried;
+    engine->past_limit = resolution.is_past_limit || is_cut_short(walk) ||
+                         prediction->places_tried > MOST_PLACES ||
+                         (engine->arena->taken - prediction->memory_before) >> 20 >= MOST_MEBIBYTES;
+    // The searches for what the loader would have found go by the program.
+    if (request.kind == LOAD_START)
+        prediction->view.process.program = walk->process.program;
+    record_walk(&(struct recorder){prediction, opening, walk}, need);
+    if (request.kind == LOAD_START && walk->root) {
+        prediction->program = opening->roots.items[0];
+        prediction->view.process.program = prediction->home.program = &prediction->program->module;
+    }
+    opening->loads = !first_unresolved(walk);
+    if (!engine->past_limit)
         find_gaps(prediction, opening);
 }
 

@@ -4,23 +4,30 @@
 
 #include "engine/prediction.h"
 
-// Where a plan's links are taken to lie.
+// Where a plan's links are taken to lie, and the path by which one is preloaded.
 const char *link_directory(enum placement placement);
-// As look_for(), for a path.
-struct lookup look_at(struct prediction *prediction, const char *path, const char *origin);
-bool is_loadable(const struct prediction *prediction, const struct lookup *lookup);
+const char *preload_path(struct shim_arena *arena, const struct link *link);
 
-// Records the lookup in the opening, and adds its file if that can be loaded and is new.
-struct loaded *take(struct prediction *prediction, struct opening *opening, struct lookup lookup);
-// Takes what the name or path leads to, unless a library of that name is loaded.
-struct loaded *load(struct prediction *prediction, struct opening *opening, struct loaded *needer,
-                    const char *name, enum need need);
-// Loads what the opening's objects depend on, and decides whether all of it loads.
-void complete(struct prediction *prediction, struct opening *opening);
+// The answers that resolve() gets about the predicted process.
+struct view view_of(struct engine *engine, struct shim_process process);
+struct lookup lookup_for(const struct prediction *prediction, const char *name, struct loaded *needer,
+                         const struct search_end *end);
+
+// Adds to the opening what one call of the loader brings, and decides whether all of it loads. `need` is that
+// of the name.
+void load(struct prediction *prediction, struct opening *opening, struct load_request request,
+          enum need need);
+
 void find_gaps(struct prediction *prediction, struct opening *opening);
 // Adds a gap, and returns false, if the provider lacks what the importer ties to it. The provider may be
 // NULL.
 bool check_tied_imports(struct engine *engine, struct opening *opening, struct loaded *importer,
                         struct loaded *provider);
+
+// A module of the view is the first member of its object.
+static inline struct loaded *object_of(const struct shim_module *module)
+{
+    return (struct loaded *)module;
+}
 
 #endif

@@ -22,7 +22,6 @@ struct link {
     bool is_for_start; // it is an empty stand-in for a program's start, which its children must not get
     bool is_required;  // and without it the program would not start
     bool is_optional;  // nothing depends on it; something may open it
-    bool for_symbols;  // code calls it without depending on it
     bool is_asked_for; // by CUDASHIM_PATH, the one thing that moves a program off a library that works
 };
 SHIM_LIST(links, const struct link);

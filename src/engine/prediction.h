@@ -23,12 +23,17 @@ struct lookup {
     bool moves;             // it was found from an $ORIGIN, or beside the program
     enum placement to_beat; // where a link must stand to be taken instead
     const struct link *link;
+    // In a followed process, resolve()'s decision on the name; may be NULL. If that is a file, `without` is
+    // the loader's own search.
+    const struct choice *choice;
+    const struct lookup *without;
     bool is_overlaid;
     bool is_delayed;       // an import that is loaded at its first call, in the program's own order
     bool is_current;       // it was found from the current directory
     bool is_presumed;      // the loader finds nothing, and the file is one that comes with the code
     bool depends_on_order; // the loader finds nothing, and another module of the package has loaded it
     struct loaded *result; // NULL if the search fails
+    const struct opening *opening;
 };
 SHIM_LIST(lookups, struct lookup);
 
@@ -62,9 +67,8 @@ enum opening_kind {
     OPENING_START,   // the program and its preloads
     OPENING_MODULE,  // by path, and a failure is fatal
     OPENING_PLUG_IN, // by path, and the host can do without it
-    OPENING_BY_HOOK,
-    OPENING_GUESS, // of a name that the code may ask for
-    OPENING_PART,  // of a member of the opener's family
+    OPENING_GUESS,   // of a name that the code may ask for
+    OPENING_PART,    // of a member of the opener's family
 };
 
 // One call of the loader, which loads all of a tree of files or none.
@@ -97,26 +101,29 @@ struct conditions {
     // These names are found only where they would be on another machine, to which this folder was copied.
     const struct map *shipped_names;
     const char *shipped_folder;
+    bool is_followed; // so each load gets what resolve() chooses
 };
 
 SHIM_LIST(faults, struct fault);
 
 struct prediction {
+    struct view view; // its process has our links on the path
     struct engine *engine;
     const struct launch *launch;
     struct conditions conditions;
-    const struct launcher *launcher; // the launch's, unless that stands aside
-    struct shim_process seen;        // with our links on the path
-    struct shim_process home;        // without
-    struct loaded *program;          // may be NULL
-    struct openings openings;        // the first is the start
-    struct map by_name, by_file;
-    struct map searched; // each name that was looked for
+    struct shim_process home;    // the process without our links
+    struct loaded *program;      // may be NULL
+    struct openings openings;    // the first is the start
+    struct map by_name, by_file; // objects
+    struct map by_key;           // openings
+    struct map searched;         // each name that was looked for
     bool uses_cuda;
-    struct faults faults; // set by diagnose()
+    struct lookups chosen; // those with a `without`
+    struct faults faults;  // set by diagnose()
 
     size_t object_count;
-    size_t memory_before, memory_passing;
+    size_t memory_before, places_tried;
+    bool has_overlaid_object;
     unsigned long marks;
 };
 SHIM_LIST(predictions, struct prediction);
@@ -133,6 +140,16 @@ struct loaded *loaded_as(const struct prediction *prediction, const char *name);
 // What the objects of the process ask of a library, for the finder. `opener` may be NULL.
 struct shim_request request_in(const struct prediction *prediction, const struct loaded *opener,
                                const struct shim_name *name);
+
+// Neither the system's, nor our own command, nor NVIDIA's or a part of what is.
+bool is_programs_own(const struct prediction *prediction, const struct loaded *object);
+
+// Whether nobody takes the opening's failure for an answer, so that it may get an empty stand-in.
+static inline bool is_for_command(const struct launch *launch, const struct opening *opening)
+{
+    return (launch->is_linked && !opening->is_optional) ||
+           (opening->kind == OPENING_START && !launch->is_child);
+}
 
 // The next object at fault among those that brought this one in, or NULL.
 static inline const struct loaded *fault_above(const struct loaded *object)

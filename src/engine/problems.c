@@ -1,7 +1,8 @@
 // What a user should hear of: the faults that were met on the way to a plan, and those that it leaves.
-#include "engine/solver.h"
+#include "engine/solve.h"
 
 #include "engine/driver.h"
+#include "engine/links.h"
 #include "os/paths.h"
 
 static bool is_about_the_same(const struct fault *a, const struct fault *b)
@@ -28,154 +29,151 @@ static bool starts(const struct prediction *after, const struct fault *fault)
     return true;
 }
 
-// Where several versions could be meant, the user has to choose, and the newest is shown.
-static const struct shim_candidate *example_for(const struct fault *fault)
+// The decision on the fault's library, or NULL. One that has chosen a file goes first.
+static const struct lookup *decision_on(const struct prediction *followed, const struct fault *fault)
 {
+    const struct lookup *decision = NULL;
+    FOR_EACH (const struct opening, opening, followed->openings)
+        FOR_EACH (const struct lookup, lookup, opening->lookups)
+            if (lookup->choice && !(decision && decision->without) &&
+                (shim_equal_any_case(lookup->name, fault->name.file) ||
+                 (fault->need == NEED_SYMBOL && lookup->choice->request.name.library == fault->name.library)))
+                decision = lookup;
+    return decision;
+}
+
+const char *refusal_text(struct shim_arena *arena, const struct choice *refusal)
+{
+    return shim_format(arena, "the stand-in for %s was left out, since it lacks %s, which '%s' imports",
+                       refusal->name, refusal->lacking, shim_os_native_path(arena, refusal->importer->path));
+}
+
+// The finder's own account, for a name that nothing was chosen for. Where several versions of an unlinked
+// library could be meant, the user has to choose, and the newest is shown.
+static void ask_finder(struct problem *problem)
+{
+    const struct fault *fault = problem->fault;
     struct engine *engine = fault->prediction->engine;
     struct shim_request request = request_in(fault->prediction, fault->needer, &fault->name);
-    const struct shim_candidate *real = find_real(engine, &request).chosen;
-    return real && !first_lacking(engine, read_object(engine, real->module.path), &fault->gap->symbols)
-               ? real
-               : NULL;
+    struct shim_outcome outcome = find_real(engine, &request);
+    if (fault->need != NEED_SYMBOL)
+        problem->candidates = outcome.candidates;
+    else if (outcome.chosen &&
+             !first_lacking(engine, read_object(engine, outcome.chosen->module.path), &fault->gap->symbols))
+        problem->fits = outcome.chosen;
 }
 
-static bool is_in(const struct prediction *prediction, const struct loaded *object)
+// A later cudashim may have a function of NVIDIA's, but will never have an ordinal.
+static void add_refusal(struct problem *problem, const struct choice *refusal)
 {
-    return !object || map_get(&prediction->by_file, object->reading->identity);
-}
-
-// A link that another launch asked for may take the place of a sound file, and of all that this one lacked.
-static const struct link *link_that_replaces(const struct prediction *after, const struct loaded *object)
-{
-    if (is_in(after, object) || object->nearest_fault)
-        return NULL;
-    return link_named(after->conditions.plan, object->lookup->name);
-}
-
-const struct fault *refusal_for(const struct solution *solution, const char *name)
-{
-    FOR_EACH (const struct fault, refusal, solution->refusals)
-        if (shim_equal_any_case(refusal->name.file, name) && !link_named(&solution->plan, name))
-            return refusal;
-    return NULL;
-}
-
-const char *shortfall_text(struct shim_arena *arena, const char *name, const char *symbol,
-                           const char *importer)
-{
-    return shim_format(arena, "the stand-in for %s was left out, since it lacks %s, which '%s' imports", name,
-                       symbol, shim_os_native_path(arena, importer));
-}
-
-static void add_refused_stand_in(struct shim_arena *arena, struct problem *problem,
-                                 const struct fault *refusal)
-{
+    struct fault fault = *problem->fault;
+    struct engine *engine = fault.prediction->engine;
+    struct shim_arena *arena = engine->arena;
+    struct shim_candidate *stand_in =
+        shim_judge(&engine->machine, &refusal->request, stand_in_for(engine, &fault.name), "stand-in");
+    problem->refusal = refusal;
+    if (!fault.is_excusable && !fault.gets && shim_symbol_owner(refusal->lacking)) {
+        struct loaded *importer =
+            map_get(&fault.prediction->by_file, identity_of(arena, &refusal->importer->object.file));
+        struct gap gap = {importer ? importer : fault.needer, .library = fault.name.library};
+        shim_push(arena, &gap.symbols, refusal->lacking);
+        fault.needer = gap.importer;
+        fault.gets = stand_in;
+        fault.gap = KEEP(arena, struct gap, &gap);
+        problem->fault = KEEP(arena, struct fault, &fault);
+        return;
+    }
     struct shim_candidates candidates = {0};
-    struct shim_candidate *stand_in = KEEP(arena, struct shim_candidate, refusal->gets);
-    stand_in->reason = shim_format(arena, "it lacks %s, which %s imports", refusal->gap->symbols.items[0],
-                                   shim_base_name(refusal->needer->home->path));
+    stand_in->reason = shim_format(arena, "it lacks %s, which %s imports", refusal->lacking,
+                                   shim_base_name(refusal->importer->path));
     shim_push(arena, &candidates, stand_in);
     shim_push_all(arena, &candidates, &problem->candidates);
     problem->candidates = candidates;
 }
 
-static void add_problem(struct solver *solver, const struct prediction *after, const struct fault *fault)
+// The three predictions of one launch.
+struct listing {
+    struct solution *solution;
+    struct prediction *before, *followed, *after;
+    struct map told;
+};
+
+static const struct fault *with_name(const struct fault *fault, const struct shim_name *name)
 {
-    struct shim_arena *arena = solver->engine->arena;
-    const struct demand *demand = demand_of(want_named(solver, fault->name.file), after->launch);
-    const struct fault *left = fault_left(after, fault);
-    const struct link *link = link_named(&solver->solution.plan, fault->name.file);
-    struct problem problem = {fault, .obstacle = first_serious_fault(after),
-                              .mixes_majors = majors_in(after).count > 1, .starts = starts(after, fault)};
-    if (demand) {
-        problem.fits = demand->fits;
-        problem.candidates = demand->candidates;
-    } else if (fault->need == NEED_SYMBOL) {
-        problem.fits = example_for(fault);
-    }
-    const struct fault *refusal = refusal_for(&solver->solution, fault->name.file);
-    // A later cudashim may have a function of NVIDIA's, but will never have an ordinal.
-    if (refusal && refusal->prediction->launch == after->launch && !fault->is_excusable && !fault->gets &&
-        shim_symbol_owner(refusal->gap->symbols.items[0]))
-        problem.fault = refusal;
-    else if (refusal)
-        add_refused_stand_in(arena, &problem, refusal);
-    if (!left || (is_hollow(left) && left->lookup->link))
-        problem.cure = link ? link : link_that_replaces(after, fault->needer);
-    // One link serves all, so it need not lead to this launch's first choice.
-    if (link && problem.cure && !link->to_stand_in &&
-        !(problem.fits && shim_equal(problem.fits->module.path, link->target))) {
-        struct shim_candidate linked = {
-            {link->target, .object = read_object(solver->engine, link->target)->object},
-            link->origin,
-            .reason = "fit",
-            .version = ""};
-        problem.fits = KEEP(arena, struct shim_candidate, &linked);
-    }
-    shim_push(arena, &solver->solution.problems, KEEP(arena, struct problem, &problem));
+    struct fault *named = KEEP(fault->prediction->engine->arena, struct fault, fault);
+    named->name = *name;
+    return named;
 }
 
-// A fault that shows only once a library is linked counts if that library would meet it anywhere.
-static bool is_users_concern(const struct prediction *after, const struct fault *fault)
+static void add_problem(struct listing *listing, const struct fault *fault)
 {
-    if (!shim_holds(&fault->prediction->faults, fault))
-        return false;
-    if (!fault->prediction->conditions.plan)
-        return is_in(after, fault->needer) || link_that_replaces(after, fault->needer);
-    if (!is_in(after, fault->needer))
-        return false;
-    bool is_part_at_home = fault->opening->expected && fault->need == NEED_BY_NAME;
-    return !is_part_at_home && !lost_neighbour(fault);
-}
-
-// Another launch may have asked for the link before this one got far enough to miss it.
-static void add_if_served_unasked(struct solver *solver, struct prediction *after,
-                                  const struct opening *opening, const struct lookup *lookup,
-                                  struct map *told)
-{
-    struct shim_arena *arena = solver->engine->arena;
-    const struct want *want =
-        lookup->link && lookup->need == NEED_DEPENDENCY ? want_named(solver, lookup->name) : NULL;
-    if (!want || !want->name.library || lookup->link->placement == PLACE_PRELOAD ||
-        lookup->link->to_stand_in || opening->kind == OPENING_GUESS || opening->kind == OPENING_PART ||
-        demand_of(want, after->launch) || fault_left(after, &(struct fault){.name = want->name}))
+    struct shim_arena *arena = listing->after->engine->arena;
+    const struct lookup *decision = decision_on(listing->followed, fault);
+    const struct lookup *chosen = decision && decision->without ? decision : NULL;
+    const struct fault *left = fault_left(listing->after, fault);
+    if (chosen && fault->need == NEED_SYMBOL)
+        fault = with_name(fault, &chosen->choice->request.name);
+    if (!map_add(arena, &listing->told, name_key(arena, fault->name.file), fault))
         return;
-    struct lookup at_home = look_for_at_home(after, lookup->needer, lookup->name);
-    struct fault fault = {after,      opening,        NEED_DEPENDENCY,
-                          want->name, lookup->needer, .lookup = KEEP(arena, struct lookup, &at_home)};
-    if (!at_home.file && map_add(arena, told, want->name.file, want))
-        add_problem(solver, after, KEEP(arena, struct fault, &fault));
-}
-
-static void list_for(struct solver *solver, struct prediction *after)
-{
-    struct shim_arena *arena = solver->engine->arena;
-    struct map told = {0};
-    FOR_EACH (const struct want, want, solver->wants) {
-        const struct demand *demand = demand_of(want, after->launch);
-        if (!demand || !is_users_concern(after, demand->fault))
-            continue;
-        const struct fault *left = fault_left(after, demand->fault);
-        // The best that could be linked falls short, and that is the deeper trouble.
-        bool is_outdone = left && left->gap && left->lookup && left->lookup->link && !demand->fits;
-        if (!left && demand->fault->lookup && demand->fault->lookup->link)
-            continue;
-        add_problem(solver, after, is_outdone ? left : demand->fault);
-        map_add(arena, &told, want->name.file, want);
+    struct problem problem = {fault, .obstacle = first_serious_fault(listing->after),
+                              .mixes_majors = majors_in(listing->after).count > 1,
+                              .starts = starts(listing->after, fault)};
+    const struct shim_candidate *copy = chosen ? chosen->choice->candidate : NULL;
+    problem.fits = copy && copy->verdict == SHIM_FIT && !copy->module.object.is_stand_in &&
+                           (fault->name.library || misses_outsider(fault))
+                       ? copy
+                       : NULL;
+    bool is_supplied = left && left->lookup && (left->lookup->link || left->lookup->without);
+    // The best that could be found falls short, and that is the deeper trouble.
+    if (is_supplied && left->gap && !problem.fits)
+        problem.fault = left;
+    if (!left || (is_hollow(left) && is_supplied)) {
+        const struct link *link = link_named(listing->after->conditions.plan, fault->name.file);
+        struct link own = chosen ? link_for(listing->followed, chosen) : (struct link){0};
+        problem.cure = link || !chosen ? link : KEEP(arena, struct link, &own);
     }
-    FOR_EACH (const struct opening, opening, after->openings)
-        FOR_EACH (const struct lookup, lookup, opening->lookups)
-            add_if_served_unasked(solver, after, opening, lookup, &told);
-    FOR_EACH (const struct fault, fault, after->faults)
-        if (fault == fault_left(after, fault) && map_add(arena, &told, fault->name.file, fault))
-            add_problem(solver, after, fault);
+    if (!problem.fits && fault->name.library)
+        ask_finder(&problem);
+    if (decision && decision->choice->lacking && !chosen &&
+        stand_in_for(listing->after->engine, &fault->name))
+        add_refusal(&problem, decision->choice);
+    shim_push(arena, &listing->solution->problems, KEEP(arena, struct problem, &problem));
 }
 
-void list_problems(struct solver *solver)
+// What a replaced file lacks is of no concern, nor is a failure that only follows from one which is cured.
+static bool is_users_concern(const struct listing *listing, const struct fault *fault)
 {
-    FOR_EACH (struct prediction, after, solver->solution.after)
+    if (fault->needer && !map_get(&listing->followed->by_file, fault->needer->reading->identity))
+        return false;
+    const struct lookup *decision = decision_on(listing->followed, fault);
+    return (!fault->is_excusable || fault_left(listing->before, fault)->is_excusable) &&
+           ((decision && decision->without) ||
+            (fault->name.library &&
+             (fault_left(listing->after, fault) || (fault->lookup && fault->lookup->depends_on_order))));
+}
+
+// A fault may show only once another library has been chosen, or only with the cure.
+static void list_for(struct listing *listing)
+{
+    FOR_EACH (const struct fault, fault, listing->before->faults)
+        if (is_users_concern(listing, fault))
+            add_problem(listing, fault);
+    for (size_t i = 0; listing->before != listing->followed && i < listing->followed->chosen.count; i++) {
+        const struct fault *averted = fault_averted_by(listing->followed, listing->followed->chosen.items[i]);
+        if (averted)
+            add_problem(listing, averted);
+    }
+    FOR_EACH (const struct fault, fault, listing->after->faults)
+        if (fault == fault_left(listing->after, fault))
+            add_problem(listing, fault);
+}
+
+void list_problems(struct solution *solution)
+{
+    FOR_EACH (struct prediction, after, solution->after)
         if (!after->launch->is_bystander)
-            list_for(solver, after);
+            list_for(&(struct listing){solution, solution->before.items[after_at],
+                                       solution->followed.items[after_at], .after = after});
 }
 
 // A host that adds one of its folders to the path for a plug-in may well add the one that has the library.

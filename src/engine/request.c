@@ -4,8 +4,7 @@ struct shim_request request_in(const struct prediction *prediction, const struct
                                const struct shim_name *name)
 {
     struct engine *engine = prediction->engine;
-    struct shim_request request = {*name, &prediction->home,
-                                   .skips_own_path = engine->settings.skips_own_path};
+    struct shim_request request = {*name, .process = &prediction->home};
     struct map met = {0};
     if (opener) {
         shim_push(engine->arena, &request.needers, opener->home);

@@ -1,46 +1,57 @@
-// The smallest plan that cures a set of launches and harms none of them.
+// What goes wrong in a set of launches, what resolve() chooses for them, and how much of that links can give.
 #ifndef ENGINE_SOLVE_H
 #define ENGINE_SOLVE_H
 
-#include "engine/want.h"
+#include "engine/diagnose.h"
 
-// Something that goes wrong without the plan, or even with it.
+// Something that goes wrong without cudashim, or even with it.
 struct problem {
     const struct fault *fault;
     const struct shim_candidate *fits; // a real copy that would do; may be NULL
-    struct shim_candidates candidates; // all that the finder met
-    const struct link *cure;           // NULL if the plan does not help
-    const struct fault *obstacle;      // what still ails the launch with the plan; NULL if all of it verifies
-    bool mixes_majors;                 // with the plan, two CUDA major versions are in the process
-    bool starts;                       // with the plan, the code that needs it loads
+    struct shim_candidates candidates; // all that the finder met, if none fits
+    const struct link *cure;           // NULL if nothing helps
+    const struct fault *obstacle;      // what still ails the launch after the cure; may be NULL
+    const struct choice *refusal;      // why the stand-in was left out; may be NULL
+    bool mixes_majors;                 // after the cure, two CUDA major versions are in the process
+    bool starts;                       // after the cure, the code that needs it loads
 };
 SHIM_LIST(problems, const struct problem);
 
+// Each list has one prediction for each launch. They are the same one where nothing changes.
 struct solution {
     struct plan plan;
-    struct predictions before, after; // one of each for each launch; the same where the plan changes nothing
+    struct predictions before;   // as things are
+    struct predictions followed; // with all that resolve() chooses
+    struct predictions after;    // with what the plan or the follower gives of that
     struct problems problems;
-    struct faults refusals; // for each stand-in that was left out, the import that it lacks
 };
-
 SHIM_LIST(solutions, const struct solution);
 
-// The plan is verified: `after` is predicted with it, and find_harm() finds nothing. Past the engine's limits
-// it is empty, since a fix for half a program could do harm. The overlay may be NULL.
-struct solution solve(struct engine *engine, const struct launches *launches, const struct overlay *overlay);
-// Returns false, and leaves the solution alone, if no plan that verifies gives them that driver.
+enum cure {
+    CURE_BY_LINKS, // as `env` does, and `run` for the start of its program
+    CURE_BY_RUN // links for the first launch, and the follower from then on; links alone where that cannot go
+};
+
+// Past the engine's limits the plan is empty, since a fix for half a program could do harm. The overlay may
+// be NULL.
+struct solution solve(struct engine *engine, const struct launches *launches, enum cure cure,
+                      const struct overlay *overlay);
+// Returns false, and leaves the solution alone, if no links give them that driver.
 bool solve_with_newer_driver(struct engine *engine, const struct launches *launches, const char *driver,
                              struct solution *solution);
-// One for each job of the workload.
+// One for each job of the workload, by `run`.
 struct solutions solve_jobs(struct engine *engine);
 
-// Why the stand-in for the name was left out, or NULL.
-const struct fault *refusal_for(const struct solution *solution, const char *name);
+// Why the follower cannot go into the launch's process, as a clause; or NULL.
+const char *why_not_followed(struct engine *engine, const struct launch *launch);
+
 // A clause on a stand-in that lacks an import.
-const char *shortfall_text(struct shim_arena *arena, const char *name, const char *symbol,
-                           const char *importer);
+const char *refusal_text(struct shim_arena *arena, const struct choice *refusal);
 
 // Whether the input cannot be called healthy.
 bool is_serious(const struct problem *problem);
+
+// For solve().
+void list_problems(struct solution *solution);
 
 #endif

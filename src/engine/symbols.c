@@ -153,7 +153,8 @@ static void check_versions(struct engine *engine, struct opening *opening, struc
 void find_gaps(struct prediction *prediction, struct opening *opening)
 {
     struct scope scope = {prediction, opening, .scratch = shim_scratch(prediction->engine->arena)};
-    bool whole = is_whole(opening) && is_whole(prediction->openings.items[0]);
+    bool whole =
+        is_whole(opening) && (opening->kind == OPENING_START || is_whole(prediction->openings.items[0]));
     bool has_global_scope = prediction->engine->system->has_global_scope;
     FOR_EACH (struct loaded, object, opening->objects) {
         // One that its host has loaded first has got its dependencies there.

@@ -2,8 +2,8 @@
 // runs.
 #include "engine/trace.h"
 
-#include "finder/following.h"
 #include "os/paths.h"
+#include "resolve/following.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,6 +31,8 @@ bool loader_refuses_executable_stacks(void)
 static bool finds_by_itself(struct prediction *prediction, struct loaded *needer, size_t index)
 {
     const struct loaded *dependency = needer->dependencies.items[index];
+    if (dependency->lookup->without)
+        return false;
     if (dependency->opening == needer->opening || dependency->opening->kind == OPENING_START)
         return !dependency->lookup->is_presumed;
     const char *file = look_for(prediction, needer, needer->module.object.needed.items[index]).file;
@@ -54,7 +56,7 @@ static struct loaded_objects files_to_preload(struct prediction *prediction, con
     earlier = closure_of(arena, prediction, &earlier);
     struct loaded_objects files = {0};
     FOR_EACH (struct loaded, object, earlier)
-        if (object->opening->kind != OPENING_START)
+        if (object->opening->kind != OPENING_START || object->lookup->without)
             shim_push(arena, &files, object);
     FOR_EACH (struct loaded, root, roots)
         if (root != prediction->program && !shim_holds(&files, root))
@@ -181,7 +183,8 @@ struct trace trace_openings(struct prediction *prediction, const struct openings
         return trace;
     struct loaded_objects files = files_to_preload(prediction, openings);
     FOR_EACH (const struct loaded, file, files)
-        if (strpbrk(shim_base_name(file->module.path), " :$"))
+        if (strpbrk(shim_base_name(file->module.path), " :$") ||
+            (file->lookup->without && !shim_equal(file->lookup->name, file->name.file)))
             return trace;
     struct descriptors opened = {0};
     const char *preloads = preload_list(arena, &files, &opened);

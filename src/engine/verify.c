@@ -77,7 +77,8 @@ static bool is_mere_offer(const struct opening *opening, const struct loaded *ro
 }
 
 // One file needs the same names in the same order, so the two trees are walked side by side.
-static struct harm compare(struct comparison *comparison, const struct opening *was, const struct opening *is)
+static const struct lookup *compare(struct comparison *comparison, const struct opening *was,
+                                    const struct opening *is)
 {
     comparison->olds.count = comparison->news.count = 0;
     FOR_EACH (struct loaded, root, was->roots)
@@ -86,20 +87,19 @@ static struct harm compare(struct comparison *comparison, const struct opening *
     FOR_EACH (const struct loaded, old, comparison->olds) {
         const struct loaded *new = comparison->news.items[old_at];
         if (!new)
-            return (struct harm){failed_lookup(is), .lost = NULL};
+            return failed_lookup(is);
         if (is_asked_for(new))
             continue;
         if (new->reading != old->reading && leads_to(comparison->after, new, old))
             continue;
         if (new->reading != old->reading)
-            return (struct harm){new->lookup, old};
+            return new->lookup;
         if (interposer_of(comparison->after, new))
-            return (struct harm){interposer_of(comparison->after, new)->lookup, .lost = NULL};
+            return interposer_of(comparison->after, new)->lookup;
         for (size_t i = 0; i < old->dependencies.count && i < new->dependencies.count; i++)
             add_pair(comparison, old->dependencies.items[i], new->dependencies.items[i]);
     }
-    return (struct harm){comparison->olds.count && was->loads && !is->loads ? failed_lookup(is) : NULL,
-                         .lost = NULL};
+    return comparison->olds.count && was->loads && !is->loads ? failed_lookup(is) : NULL;
 }
 
 // A library that is not NVIDIA's may be missing only on paper, and the host may know where it is.
@@ -212,7 +212,7 @@ static bool got_stub(const struct prediction *prediction, const char *name)
 static const struct lookup *lost_fallback(const struct prediction *before, struct prediction *after,
                                           const struct opening *was, const struct opening *is)
 {
-    if (was->loads || !is->loads || may_get_empty_stand_in(after, is) ||
+    if (was->loads || !is->loads || after->engine->is_gpu_optional || is_for_command(after->launch, is) ||
         (is->kind == OPENING_GUESS && !is->is_observed))
         return NULL;
     FOR_EACH (const struct lookup, lookup, is->lookups)
@@ -221,31 +221,69 @@ static const struct lookup *lost_fallback(const struct prediction *before, struc
     return NULL;
 }
 
-struct harm find_harm(struct prediction *before, struct prediction *after)
+const struct lookup *find_harm(struct prediction *before, struct prediction *after)
 {
-    struct harm harm = {0};
+    const struct lookup *harm = NULL;
     if (before == after)
         return harm;
     const struct fault *shortfall = short_stand_in(after);
     if (shortfall)
-        return (struct harm){shortfall->lookup, .lost = NULL};
+        return shortfall->lookup;
     struct comparison comparison = {after, shim_scratch(after->engine->arena), .mark = new_mark(before)};
-    struct map counterparts = {0};
-    FOR_EACH (const struct opening, opening, after->openings)
-        map_add(&comparison.scratch, &counterparts, opening->key, opening);
-    harm.lookup = crossing(after);
-    harm.lookup = harm.lookup ? harm.lookup : intruder(before, after);
+    harm = crossing(after);
+    harm = harm ? harm : intruder(before, after);
     // Nothing in a process that does not start has worked, nor fallen back.
     bool started = may_have_worked(before, before->openings.items[0]);
-    for (size_t i = 0; !harm.lookup && i < (started ? before->openings.count : 1); i++) {
+    for (size_t i = 0; !harm && i < (started ? before->openings.count : 1); i++) {
         const struct opening *was = before->openings.items[i];
-        const struct opening *is = map_get(&counterparts, was->key);
+        const struct opening *is = map_get(&after->by_key, was->key);
         if (!is || was->is_speculative)
             continue;
-        harm.lookup = lost_fallback(before, after, was, is);
-        if (!harm.lookup && may_have_worked(before, was) && !is_of_failed_import(before, was))
+        harm = lost_fallback(before, after, was, is);
+        if (!harm && may_have_worked(before, was) && !is_of_failed_import(before, was))
             harm = compare(&comparison, was, is);
     }
     shim_arena_release(&comparison.scratch);
     return harm;
+}
+
+const struct lookup *counterpart_in(const struct prediction *prediction, const struct lookup *lookup)
+{
+    const struct opening *opening = map_get(&prediction->by_key, lookup->opening->key);
+    // The last, since a preload of ours comes after the user's.
+    for (size_t i = opening ? opening->lookups.count : 0; i > 0; i--)
+        if ((shim_is_dll(lookup->name) ? shim_equal_any_case
+                                       : shim_equal)(opening->lookups.items[i - 1]->name, lookup->name))
+            return opening->lookups.items[i - 1];
+    const struct loaded *loaded = opening ? loaded_as(prediction, lookup->name) : NULL;
+    return loaded ? loaded->lookup : NULL;
+}
+
+static bool has_fault_on(const struct prediction *prediction, const struct lookup *lookup)
+{
+    FOR_EACH (const struct fault, fault, prediction->faults)
+        if (fault->lookup == lookup)
+            return true;
+    return false;
+}
+
+bool is_as_chosen(struct prediction *prediction, const struct lookup *chosen)
+{
+    const struct lookup *lookup = counterpart_in(prediction, chosen);
+    const struct loaded *gets = lookup ? lookup->result : NULL;
+    // A library that is where it was installed may have its own way to its parts.
+    if (lookup && !lookup->file && lookup->opening->kind == OPENING_PART && lookup->need == NEED_BY_NAME)
+        return !chosen->result || !has_fault_on(prediction, lookup);
+    if (!gets || !chosen->result)
+        return !gets && !chosen->result;
+    return gets->reading == chosen->result->reading || leads_to(prediction, gets, chosen->result);
+}
+
+const struct lookup *first_unmet_choice(const struct prediction *followed, struct prediction *other)
+{
+    FOR_EACH (const struct lookup, chosen, followed->chosen)
+        if ((chosen->opening->loads || !chosen->result) && map_get(&other->by_key, chosen->opening->key) &&
+            !is_as_chosen(other, chosen))
+            return chosen;
+    return NULL;
 }

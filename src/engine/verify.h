@@ -4,17 +4,21 @@
 
 #include "engine/diagnose.h"
 
-struct harm {
-    const struct lookup
-        *lookup; // in the changed process, where things go another way; NULL if there is no harm
-    const struct loaded *lost; // what that name led to before; may be NULL
-};
-
 // Whatever loaded fit files before must get the same files, whatever failed must not begin to load on an
 // empty stand-in, and nothing may be handed another major version.
-struct harm find_harm(struct prediction *before, struct prediction *after);
+// Returns the search in the changed process at which things go another way, or NULL.
+const struct lookup *find_harm(struct prediction *before, struct prediction *after);
 // An import that a supplied stand-in lacks, which counts as harm; or NULL.
 const struct fault *short_stand_in(const struct prediction *prediction);
+
+// The search in another prediction of the launch that stands for this one, or that has loaded its name
+// earlier; or NULL.
+const struct lookup *counterpart_in(const struct prediction *prediction, const struct lookup *lookup);
+// Whether the process gets the file of that choice without being followed.
+bool is_as_chosen(struct prediction *prediction, const struct lookup *chosen);
+// The first choice that lets code load in the followed process, and that the other does not get; or NULL.
+const struct lookup *first_unmet_choice(const struct prediction *followed, struct prediction *other);
+
 // The link that took the lookup off its old way, or NULL.
 const struct link *link_behind(const struct lookup *lookup);
 

@@ -112,6 +112,25 @@ bool shim_is_untrusted(const struct shim_discovery *discovery, const struct shim
     return true;
 }
 
+// As shim_expand(), and then with each remembered value of the variable that the pattern starts with.
+static struct shim_texts expand(const struct shim_machine *machine, const char *root, const char *pattern,
+                                const char *anchor)
+{
+    struct shim_arena *arena = machine->arena;
+    struct shim_texts paths = shim_expand(arena, root, pattern, anchor);
+    if (!machine->remembered.count || (*pattern != '$' && *pattern != '@'))
+        return paths;
+    size_t length = strcspn(pattern, "/");
+    struct shim_texts values = shim_remembered(machine, shim_copy_part(arena, pattern + 1, length - 1),
+                                               *pattern == '@' ? shim_os_path_separator : "");
+    FOR_EACH (const char, value, values) {
+        struct shim_texts more =
+            *value ? shim_expand(arena, value, pattern + length, anchor) : (struct shim_texts){0};
+        shim_push_all(arena, &paths, &more);
+    }
+    return paths;
+}
+
 // NOLINTBEGIN(misc-no-recursion): as deep as the tables nest
 static bool follow_layouts(struct shim_discovery *discovery, enum shim_site site, const char *root,
                            struct trail trail)
@@ -124,7 +143,7 @@ static bool follow_layouts(struct shim_discovery *discovery, enum shim_site site
         struct shim_arena *arena = discovery->machine->arena;
         const char *pattern =
             shim_replace(arena, row->pattern, "%P", shim_processor_name(discovery->platform));
-        struct shim_texts paths = shim_expand(arena, root, pattern, trail.anchor);
+        struct shim_texts paths = expand(discovery->machine, root, pattern, trail.anchor);
         FOR_EACH (const char, path, paths)
             if (enter(discovery, row->leads_to, path,
                       (struct trail){row->origin ? row->origin : trail.origin, trail.anchor,

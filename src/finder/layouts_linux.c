@@ -25,9 +25,7 @@ static const struct shim_layout layouts[] = {
     {SHIM_SITE_PACKAGES, SHIM_TOOLKIT_LIBRARIES, "nvidia/cuda_nvcc/nvvm/lib64", "wheel"},
     {SHIM_SITE_PACKAGES, SHIM_TOOLKIT_LIBRARIES, "nvidia/libnvcomp/lib64", "wheel"},
     {SHIM_SITE_PACKAGES, SHIM_TOOLKIT_LIBRARIES, "torch/lib", "wheel"},
-    {SHIM_SITE_PACKAGES, SHIM_TOOLKIT_LIBRARIES, "cusparselt/lib", "wheel"},
-    {SHIM_SITE_PACKAGES, SHIM_TOOLKIT_LIBRARIES, "cutensor/lib", "wheel"},
-    {SHIM_SITE_PACKAGES, SHIM_TOOLKIT_LIBRARIES, "cuquantum/lib", "wheel"},
+    {SHIM_SITE_PACKAGES, SHIM_TOOLKIT_LIBRARIES, "*/lib", "wheel"},
     {SHIM_SITE_PACKAGES, SHIM_TOOLKIT_LIBRARIES, "*.libs|tensorrt*_libs", "wheel"},
 
     {SHIM_ENVIRONMENT, SHIM_PYTHON_PREFIX, "$VIRTUAL_ENV", "VIRTUAL_ENV"},
@@ -92,7 +90,7 @@ static const struct shim_marker markers[] = {
     {SHIM_PYTHON_PREFIX, NULL, "pyvenv.cfg"},
     {SHIM_TOOLKIT, NULL, "targets"},
     {SHIM_HPC_SDK, NULL, "math_libs"},
-    {SHIM_PREFIX_PART, "bin|lib|lib64", NULL},
+    {SHIM_PREFIX_PART, "bin|lib|lib64|libexec", NULL},
 };
 
 const struct shim_layouts shim_linux_layouts = {layouts, COUNT(layouts), markers, COUNT(markers)};

@@ -18,6 +18,12 @@ struct order {
     bool is_over;
 };
 
+// For what need not outlive the search.
+static struct shim_arena *passing(const struct shim_machine *machine)
+{
+    return machine->scratch ? machine->scratch : machine->arena;
+}
+
 // The length of "$WORD" or "${WORD}" at the start of the text, or 0.
 static size_t token_length(const char *text, const char *word)
 {
@@ -32,7 +38,7 @@ static size_t token_length(const char *text, const char *word)
 const char *shim_expand_tokens(struct shim_machine *machine, enum shim_platform platform, const char *text,
                                const struct shim_module *owner)
 {
-    struct shim_arena *arena = machine->arena;
+    struct shim_arena *arena = passing(machine);
     struct shim_texts parts = {0};
     for (const char *dollar; (dollar = strchr(text, '$')) != NULL;) {
         const char *value = "$";
@@ -64,18 +70,18 @@ struct shim_texts shim_run_path(struct shim_machine *machine, const struct shim_
                                 const struct shim_module *module)
 {
     struct shim_texts directories = {0};
-    struct shim_texts parts = shim_split(machine->arena, run_path_of(module), ":");
+    struct shim_texts parts = shim_split(passing(machine), run_path_of(module), ":");
     FOR_EACH (const char, part, parts) {
         const char *directory = shim_expand_tokens(machine, process->platform, part, module);
         if (directory)
-            shim_push(machine->arena, &directories, directory);
+            shim_push(passing(machine), &directories, directory);
     }
     return directories;
 }
 
 static bool is_among_defaults(const struct order *order, const char *directory)
 {
-    struct shim_arena *arena = order->machine->arena;
+    struct shim_arena *arena = passing(order->machine);
     const char *real = shim_path(arena, shim_os_real_path(arena, directory), "");
     const struct shim_texts *defaults = shim_default_directories(order->machine, order->process->platform);
     FOR_EACH (const char, trusted, *defaults)
@@ -88,7 +94,7 @@ static bool is_among_defaults(const struct order *order, const char *directory)
 // that exist are places, so that nothing is ever put there.
 static void add_processor_builds(struct order *order, struct shim_place place)
 {
-    struct shim_arena *arena = order->machine->arena;
+    struct shim_arena *arena = passing(order->machine);
     // A distribution installs the plain build too.
     if (!order->machine->tries_processor_builds || order->process->platform != SHIM_LINUX_X86_64 ||
         place.route == SHIM_BY_SYSTEM)
@@ -106,7 +112,7 @@ static void add_processor_builds(struct order *order, struct shim_place place)
 static void add_run(struct order *order, struct shim_texts parts, const struct shim_module *owner,
                     enum shim_route route, const char *origin)
 {
-    struct shim_arena *arena = order->machine->arena;
+    struct shim_arena *arena = passing(order->machine);
     for (size_t i = 0; !order->is_over && i < parts.count; i++) {
         const char *part = parts.items[i];
         const char *directory = shim_expand_tokens(order->machine, order->process->platform, part, owner);
@@ -126,7 +132,7 @@ static void add_run_path(struct order *order, const struct shim_module *owner)
 {
     bool is_runpath = owner->object.runpath != NULL;
     if (!order->is_over)
-        add_run(order, shim_split(order->machine->arena, run_path_of(owner), ":"), owner,
+        add_run(order, shim_split(passing(order->machine), run_path_of(owner), ":"), owner,
                 is_runpath ? SHIM_BY_RUNPATH : SHIM_BY_RPATH, is_runpath ? "DT_RUNPATH" : "DT_RPATH");
 }
 
@@ -150,7 +156,7 @@ static const struct shim_texts *defaults_for(const struct order *order, const st
 
 static void add_cache_and_defaults(struct order *order, bool skips_defaults)
 {
-    struct shim_arena *arena = order->machine->arena;
+    struct shim_arena *arena = passing(order->machine);
     enum shim_platform platform = order->process->platform;
     const struct shim_module *program = order->process->program;
     const struct shim_own_loader *own = shim_own_loader(order->machine, program ? &program->object : NULL);
@@ -172,7 +178,7 @@ void shim_visit_loader_order(struct shim_machine *machine, const struct shim_pro
                              void *context)
 {
     if (process->platform == SHIM_WINDOWS_X86_64) {
-        struct shim_places places = shim_dll_order(machine->arena, process, needer, name);
+        struct shim_places places = shim_dll_order(passing(machine), process, needer, name);
         FOR_EACH (const struct shim_place, place, places)
             if (visit(place, context))
                 break;
@@ -182,7 +188,7 @@ void shim_visit_loader_order(struct shim_machine *machine, const struct shim_pro
     bool has_runpath = needer && needer->object.runpath;
     if (!has_runpath)
         add_rpaths(&order, needer);
-    add_run(&order, shim_split(machine->arena, process->library_path, ":;"), process->program,
+    add_run(&order, shim_split(passing(machine), process->library_path, ":;"), process->program,
             SHIM_BY_LIBRARY_PATH, "LD_LIBRARY_PATH");
     if (has_runpath)
         add_run_path(&order, needer);

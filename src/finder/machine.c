@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "finder/loader_cache.h"
 
+#include <string.h>
+
 enum {
     LARGEST_KERNEL_FILE = 1 << 16,
     LARGEST_KEPT_CACHE = 1 << 20
@@ -59,10 +61,25 @@ bool shim_on_wsl(struct shim_machine *machine)
     return machine->wsl;
 }
 
-bool shim_is_out_of_sight(const struct shim_machine *machine, const char *path)
+struct shim_texts shim_remembered(const struct shim_machine *machine, const char *name,
+                                  const char *separators)
 {
-    return machine->only_folder && !shim_starts_with(shim_os_real_path(machine->arena, path),
-                                                     shim_path(machine->arena, machine->only_folder, ""));
+    struct shim_texts values = {0};
+    FOR_EACH (const char, variable, machine->remembered) {
+        bool is_named = shim_starts_with(variable, name) && variable[strlen(name)] == '=';
+        struct shim_texts parts =
+            shim_split(machine->arena, is_named ? variable + strlen(name) + 1 : NULL, separators);
+        shim_push_all(machine->arena, &values, &parts);
+    }
+    return values;
+}
+
+struct shim_texts shim_own_path(const struct shim_machine *machine)
+{
+    static const char name[] = "CUDASHIM_PATH";
+    const char *value = machine->skips_own_path ? NULL : shim_os_variable(machine->arena, name);
+    return value ? shim_split(machine->arena, value, shim_os_path_separator)
+                 : shim_remembered(machine, name, shim_os_path_separator);
 }
 
 const char *shim_processor_name(enum shim_platform platform)

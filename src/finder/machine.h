@@ -25,7 +25,12 @@ struct shim_kept_cache {
 struct shim_machine {
     struct shim_arena *arena;
     struct shim_kept_cache *kept_cache; // may be NULL
-    const char *only_folder;     // to plan for a machine with nothing of NVIDIA's outside it; may be NULL
+    struct shim_arena *scratch;         // for the paths of one search by the loader; may be NULL
+    // "NAME=VALUE", for the search to heed after this process's own variables. A name may come several times.
+    struct shim_texts remembered;
+    bool skips_own_path; // as if this process had no CUDASHIM_PATH
+    // Whether the search is to take one of NVIDIA's files for absent. May be NULL.
+    bool (*hides)(const struct shim_machine *machine, const char *path);
     bool tries_processor_builds; // in glibc-hwcaps, at a cost for each directory; for whoever may replace a
                                  // copy
     bool knows_kernel;
@@ -47,8 +52,11 @@ struct shim_machine {
 const char *shim_kernel_module(struct shim_machine *machine);
 bool shim_on_wsl(struct shim_machine *machine);
 
-// For a file of NVIDIA's: whether `only_folder` has it taken for absent.
-bool shim_is_out_of_sight(const struct shim_machine *machine, const char *path);
+// The remembered values of a variable, split at any of the separators.
+struct shim_texts shim_remembered(const struct shim_machine *machine, const char *name,
+                                  const char *separators);
+// The directories of CUDASHIM_PATH.
+struct shim_texts shim_own_path(const struct shim_machine *machine);
 
 const char *shim_processor_name(enum shim_platform platform);
 // The directories that the loader tries last.

@@ -21,16 +21,20 @@ struct shim_process {
     const char *library_path;          // LD_LIBRARY_PATH as the loader read it; on Windows, PATH
     struct shim_texts dll_directories; // that the program or a Python package adds to the search, on Windows
     struct shim_texts sites;           // a Python program's directories of packages
+    struct shim_texts copies;          // the directories in which a bundle may have libraries for the program
     const char *current_directory;     // which Windows searches; NULL in a live process, where we never do
     bool is_secure; // set-uid or with capabilities, so the loader distrusts the program's $ORIGIN
 };
 
 // Describes this process. Its modules have no symbols.
 void shim_this_process(struct shim_arena *arena, struct shim_process *process);
-// The same on Linux, for one who knows the LD_LIBRARY_PATH that the process was started with. With
-// `is_quick`, the program's path is found out only if the loader would use it.
+// The same on Linux, for one who knows the LD_LIBRARY_PATH that the process was started with. With a
+// `caller`, it has only what the loader's search from that code depends on: no later module, and perhaps no
+// path for the program.
 void shim_this_process_with(struct shim_arena *arena, struct shim_process *process, const char *library_path,
-                            bool is_quick);
+                            const void *caller);
+// On Linux: the loader read that variable at the start, and setenv has no effect on it.
+const char *shim_library_path_at_start(struct shim_arena *arena);
 const struct shim_module *shim_module_at(const struct shim_process *process, const void *address);
 
 // The loaded module that the loader would take for this name without searching, or NULL.

@@ -19,6 +19,7 @@ enum {
 struct snapshot {
     struct shim_arena arena;
     struct shim_modules modules;
+    uintptr_t last; // an address in the last module that is wanted, or 0
 };
 
 static const void *in_memory(uintptr_t address)
@@ -96,13 +97,14 @@ static int copy_module(struct dl_phdr_info *info, size_t size, void *context)
     if (entries)
         copy_dynamic(&snapshot->arena, entries, module, info->dlpi_addr);
     shim_push(&snapshot->arena, &snapshot->modules, module);
-    return snapshot->arena.failed;
+    return snapshot->arena.failed || (snapshot->last >= module->start && snapshot->last < module->end);
 }
 
-static struct shim_modules copy_modules(struct shim_arena *arena)
+static struct shim_modules copy_modules(struct shim_arena *arena, const void *last)
 {
     for (size_t size = FIRST_SNAPSHOT_SIZE; size < LARGEST_SNAPSHOT; size *= 4) {
-        struct snapshot snapshot = {.arena = {.free = shim_alloc(arena, size), .room = size, .fixed = true}};
+        struct snapshot snapshot = {.arena = {.free = shim_alloc(arena, size), .room = size, .fixed = true},
+                                    .last = (uintptr_t)last};
         if (!snapshot.arena.free)
             break;
         dl_iterate_phdr(copy_module, &snapshot);
@@ -127,8 +129,7 @@ static void find_parents(const struct shim_modules *modules)
     }
 }
 
-// The loader read the variable at start-up, and setenv has no effect on it.
-static const char *library_path_at_start(struct shim_arena *arena)
+const char *shim_library_path_at_start(struct shim_arena *arena)
 {
     static const char assignment[] = "LD_LIBRARY_PATH=";
     size_t size = 0;
@@ -159,23 +160,23 @@ static const char *program_path(struct shim_arena *arena)
 
 void shim_this_process(struct shim_arena *arena, struct shim_process *process)
 {
-    shim_this_process_with(arena, process, library_path_at_start(arena), false);
+    shim_this_process_with(arena, process, shim_library_path_at_start(arena), NULL);
 }
 
 void shim_this_process_with(struct shim_arena *arena, struct shim_process *process, const char *library_path,
-                            bool is_quick)
+                            const void *caller)
 {
     *process = (struct shim_process){
         .platform = SHIM_HOST_PLATFORM,
         .live = true,
-        .modules = copy_modules(arena),
+        .modules = copy_modules(arena, caller),
         .library_path = library_path,
     };
     find_parents(&process->modules);
     if (!process->modules.count)
         return;
     struct shim_module *program = process->modules.any.items[0];
-    if (!is_quick || program->object.rpath || program->object.runpath ||
+    if (!caller || program->object.rpath || program->object.runpath ||
         (library_path && strchr(library_path, '$')))
         program->path = program_path(arena);
     process->program = program;

@@ -68,7 +68,8 @@ static struct shim_candidate *untrusted(struct shim_arena *arena, const char *pa
 static bool try_file(struct search *search, const char *path, const struct shim_place *place)
 {
     struct shim_file_info info = shim_os_stat(search->arena, path);
-    if (info.kind == SHIM_FILE_ABSENT || shim_is_out_of_sight(search->machine, path))
+    if (info.kind == SHIM_FILE_ABSENT ||
+        (search->machine->hides && search->machine->hides(search->machine, path)))
         return false;
     FOR_EACH (const struct shim_candidate, met, search->outcome.candidates)
         if ((place->is_untrusted || met->verdict != SHIM_UNTRUSTED) &&
@@ -135,23 +136,26 @@ static bool try_loaded(struct search *search)
     if (!process->live)
         return false;
     FOR_EACH (const struct shim_module, module, process->modules)
-        if (consider(search, shim_judge_loaded(search->machine, search->request, module)))
+        if (module->end && consider(search, shim_judge_loaded(search->machine, search->request, module)))
             return true;
     return false;
 }
 
-static bool try_own_path(struct search *search)
+static bool try_directories(struct search *search, struct shim_texts directories, enum shim_route route,
+                            const char *origin)
 {
-    if (search->request->skips_own_path)
-        return false;
-    struct shim_texts directories =
-        shim_split(search->arena, shim_os_variable(search->arena, "CUDASHIM_PATH"), shim_os_path_separator);
     FOR_EACH (const char, directory, directories)
-        if (*directory &&
-            try_directory(&(struct shim_place){directory, SHIM_BY_OWN_PATH, .origin = "CUDASHIM_PATH"},
-                          search))
+        if (*directory && try_directory(&(struct shim_place){directory, route, .origin = origin}, search))
             return true;
     return false;
+}
+
+// What a bundle has at hand: its copies for the program, and the library path that it was made with.
+static bool try_bundle(struct search *search)
+{
+    return try_directories(search, search->request->process->copies, SHIM_DISCOVERED, "bundle") ||
+           try_directories(search, shim_remembered(search->machine, "LD_LIBRARY_PATH", ""), SHIM_DISCOVERED,
+                           "bundle's LD_LIBRARY_PATH");
 }
 
 static bool try_other_files(struct search *search, const struct shim_discovery *discovery,
@@ -333,7 +337,7 @@ static bool discover(struct search *search)
         shim_push_all(search->arena, &discovery.visited, &earlier->visited);
         shim_push_all(search->arena, &search->listed, &earlier->listed);
     }
-    if (try_loader_order(search, &discovery) || try_near(search, &discovery) ||
+    if (try_loader_order(search, &discovery) || try_near(search, &discovery) || try_bundle(search) ||
         (!earlier &&
          (shim_discover(&discovery, SHIM_ENVIRONMENT, "") || try_known_layouts(search, discovery))))
         return true;
@@ -351,8 +355,9 @@ struct shim_outcome shim_search(struct shim_machine *machine, const struct shim_
 {
     struct search search = {machine, machine->arena, request,
                             accept,  context,        .debug = shim_switch(machine->arena, "CUDASHIM_DEBUG")};
-    bool over =
-        try_loaded(&search) || try_own_path(&search) || discover(&search) || try_last_resorts(&search);
+    bool over = try_loaded(&search) ||
+                try_directories(&search, shim_own_path(machine), SHIM_BY_OWN_PATH, "CUDASHIM_PATH") ||
+                discover(&search) || try_last_resorts(&search);
     if (!over)
         trace(&search, "no more candidates");
     return search.outcome;

@@ -89,6 +89,7 @@ uint32_t shim_majors_wanted(struct shim_machine *machine, const struct shim_requ
     if (!shim_spans_cuda_majors(&request->name))
         return 0;
     uint32_t wanted = majors_of(arena, &request->needers, &request->name, true);
+    wanted = wanted ? wanted : majors_of(arena, &request->loaded_with, &request->name, false);
     for (int with_nvidias = 0; !wanted && with_nvidias < 2; with_nvidias++)
         wanted = majors_of(arena, modules, &request->name, with_nvidias);
     if (wanted)

@@ -9,7 +9,8 @@ struct shim_request {
     const struct shim_process *process;
     struct shim_modules needers; // the first to need the library first
     struct shim_texts symbols;   // the names that it should have
-    bool skips_own_path;         // as if CUDASHIM_PATH were not set
+    struct shim_modules
+        loaded_with; // the code that comes in the same load, which tells its CUDA better than the rest
 };
 
 enum shim_verdict {

@@ -82,7 +82,10 @@ static struct shim_texts settings_in(struct shim_arena *arena, const char *answe
 struct shim_texts ask_command(struct shim_arena *arena, const char *letters, const char *file,
                               char *const *arguments, const struct shim_texts *variables)
 {
-    const char *command = beside_follower(arena, SHIM_COMMAND_FROM_FOLLOWER);
+    // A bundle has its copy in the same directory.
+    const char *command = beside_follower(arena, "cudashim");
+    if (command && !shim_exists(arena, command))
+        command = beside_follower(arena, SHIM_COMMAND_FROM_FOLLOWER);
     if (!command || shim_os_privileged())
         return (struct shim_texts){0};
     struct question question = question_for(arena, command, letters, file, arguments, variables);

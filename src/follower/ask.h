@@ -1,4 +1,4 @@
-// The engine never runs inside a user's process, so the command is asked.
+// The cure of a start takes links, and perhaps a trial of the driver, so the command is asked for it.
 #ifndef FOLLOWER_ASK_H
 #define FOLLOWER_ASK_H
 

@@ -68,14 +68,23 @@ static bool names_cuda_program(struct shim_machine *machine, char *const *argume
     return false;
 }
 
+// What a followed program opens is cured then, so only its start counts.
+static bool needs_command(struct shim_machine *machine, const struct shim_look *look, char *const *arguments,
+                          const struct shim_texts *variables)
+{
+    if (look->hides_children)
+        return look->has_cuda || names_cuda_program(machine, arguments, variables);
+    return look->has_cuda && (look->is_locked || start_may_need_cure(machine, look->program, variables));
+}
+
 static struct shim_texts follower_settings(struct shim_arena *arena, const struct shim_look *look,
                                            const char *options, const struct shim_texts *variables)
 {
     const char *path = follower()->path;
     // After chroot or a change of user it may be out of reach, and the loader would complain.
-    if (!look->can_load_follower || !path || access(path, R_OK) != 0)
+    if (!path || access(path, R_OK) != 0)
         return (struct shim_texts){0};
-    return shim_follower_settings(arena, variables, path, options, look->has_sanitizer);
+    return shim_follower_settings(arena, variables, path, options, look);
 }
 
 static void assign_all(struct shim_arena *arena, struct shim_texts *variables,
@@ -101,7 +110,7 @@ static struct shim_texts variables_for(struct shim_arena *arena, struct shim_kep
     struct shim_look look = look_keeping_locks(&machine, file, &variables);
     // The C library gives a script with no "#!" line to the shell.
     if (!look.program && child->searches && look.is_plain_text)
-        look = shim_look_at_program(&machine, SHELL, &variables);
+        look = shim_look_at_program(&machine, SHELL, &variables, follower()->path);
     if (!look.program)
         return (struct shim_texts){0};
     bool is_own = !child->is_spawned && is_commands_own_process();
@@ -110,9 +119,7 @@ static struct shim_texts variables_for(struct shim_arena *arena, struct shim_kep
     // If the arena has run out, all this is done again in a larger one.
     if (!arena->failed)
         record_start(arena, &look, !is_own, &variables);
-    if (!follower()->only_watches &&
-        (look.has_cuda ||
-         (look.hides_children && names_cuda_program(&machine, child->arguments, &variables)))) {
+    if (!follower()->only_watches && needs_command(&machine, &look, child->arguments, &variables)) {
         struct shim_texts fix = ask_command(arena, options, file, child->arguments, &variables);
         const char *preloads = shim_value_among(&variables, "LD_PRELOAD");
         assign_all(arena, &variables, &fix);
@@ -167,6 +174,8 @@ static struct shim_texts work_out_variables(const struct child *child, struct me
     release(*memory);
     arena = (struct shim_arena){.free = mapping, .room = WORKING_MEMORY, .fixed = true};
     variables = variables_for(&arena, NULL, child);
+    if (arena.failed)
+        report_past_limit(child->file);
     size_t used = (WORKING_MEMORY - arena.room + LARGEST_PAGE) / LARGEST_PAGE * LARGEST_PAGE;
     if (used < WORKING_MEMORY)
         munmap(mapping + used, WORKING_MEMORY - used);
@@ -230,7 +239,7 @@ static const char *line_for(struct shim_arena *arena, const char *command)
 {
     struct shim_machine machine = {.arena = arena};
     struct shim_texts variables = texts_of(arena, environ);
-    struct shim_look look = shim_look_at_program(&machine, SHELL, &variables);
+    struct shim_look look = shim_look_at_program(&machine, SHELL, &variables, follower()->path);
     struct shim_texts settings = follower_settings(arena, &look, follower()->options, &variables);
     struct shim_texts words = {0};
     FOR_EACH (const char, setting, settings)

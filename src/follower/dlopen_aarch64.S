@@ -16,7 +16,7 @@ dlopen:
     mov x29, sp
     str x1, [sp, 16]
     mov x2, x30
-    bl prepare_opening
+    bl prepare_dlopen
     mov x16, x1
     ldr x1, [sp, 16]
     ldp x29, x30, [sp], 32

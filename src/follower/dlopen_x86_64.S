@@ -8,7 +8,7 @@ dlopen:
     mov (%rsp), %rdx
     push %rsi
     .cfi_adjust_cfa_offset 8
-    call prepare_opening
+    call prepare_dlopen
     pop %rsi
     .cfi_adjust_cfa_offset -8
     mov %rax, %rdi

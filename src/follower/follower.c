@@ -2,6 +2,7 @@
 #include "follower/follower.h"
 
 #include "base/text.h"
+#include "finder/process.h"
 #include "follower/missed.h"
 #include "follower/record.h"
 #include "os/atomic.h"
@@ -9,6 +10,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <link.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
@@ -52,9 +54,25 @@ void *true_dlsym(void *handle, const char *name)
     return address;
 }
 
+// A follower that comes late goes ahead of all, also of a tool that has replaced the function. A program that
+// takes its address has only a way to it.
 void *next_function(const char *name)
 {
-    return true_dlsym(RTLD_NEXT, name);
+    Dl_info info;
+    const ElfW(Sym) *symbol = NULL;
+    void *first = state.is_late ? true_dlsym(RTLD_DEFAULT, name) : NULL;
+    bool is_defined = first && dladdr1(first, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+                      symbol->st_shndx != SHN_UNDEF;
+    return is_defined ? first : true_dlsym(RTLD_NEXT, name);
+}
+
+static void *next_dlopen;
+
+dlopen_function *find_dlopen(void)
+{
+    if (!SHIM_LOAD(&next_dlopen))
+        SHIM_STORE(&next_dlopen, next_function("dlopen"));
+    return (dlopen_function *)SHIM_LOAD(&next_dlopen);
 }
 
 struct shim_texts texts_of(struct shim_arena *arena, char *const *vector)
@@ -178,7 +196,8 @@ static void keep_options_for_children(void)
     state.options = options;
 }
 
-// The loader has read its variables, so what was for this start alone can go too.
+// Takes out what `run` added, and only that. The loader has read its variables, so what was for this start
+// alone can go too.
 static void hide(void)
 {
     const char *options = "";
@@ -196,7 +215,7 @@ static void hide(void)
         }
         remove_entry(entry);
     }
-    remove_parts("LD_PRELOAD=", ": ", "*" SHIM_FOLLOWER_FILE, SIZE_MAX);
+    remove_parts("LD_PRELOAD=", ": ", "*" SHIM_FOLLOWER_FILE, count_of(SHIM_HAS_ADDED_FOLLOWER, options));
     remove_parts("LD_PRELOAD=", ": ", "*", count_of(SHIM_HAS_ADDED_PRELOAD, options));
     remove_parts("LD_PRELOAD=", ": ", REQUIRED_DIRECTORY "/*", SIZE_MAX);
     remove_parts("LD_LIBRARY_PATH=", ":", REQUIRED_DIRECTORY, SIZE_MAX);
@@ -228,12 +247,35 @@ FOLLOWER_EXPORT void _exit(int status)
         syscall(SYS_exit_group, status);
 }
 
-static const char *own_file(void)
+static void find_own_file(void)
 {
     Dl_info info;
-    if (!dladdr(&state, &info))
-        return NULL;
-    return shim_os_is_absolute(info.dli_fname) ? info.dli_fname : realpath(info.dli_fname, NULL);
+    if (!dladdr1(&state, &info, (void **)&state.link_map, RTLD_DL_LINKMAP))
+        return;
+    state.file = shim_os_is_absolute(info.dli_fname) ? info.dli_fname : realpath(info.dli_fname, NULL);
+    state.path = state.file && !strpbrk(state.file, " :") ? state.file : NULL;
+}
+
+// The global scope has a preloaded library, and none that Python opens. That look costs memory, so it is made
+// only if the first dlopen is another's.
+static bool has_come_late(void)
+{
+    Dl_info info;
+    struct link_map *first = NULL;
+    if (!dladdr1(true_dlsym(RTLD_DEFAULT, "dlopen"), &info, (void **)&first, RTLD_DL_LINKMAP) ||
+        first == state.link_map)
+        return false;
+    void *everything = ((dlopen_function *)true_dlsym(RTLD_NEXT, "dlopen"))(NULL, RTLD_LAZY);
+    void *entry = everything ? true_dlsym(everything, SHIM_LATE_ENTRY) : NULL;
+    return !entry || !dladdr1(entry, &info, (void **)&first, RTLD_DL_LINKMAP) || first != state.link_map;
+}
+
+static void learn_library_path(void)
+{
+    struct shim_arena arena = {0};
+    const char *path = shim_library_path_at_start(&arena);
+    state.library_path = path ? strdup(path) : NULL;
+    shim_arena_release(&arena);
 }
 
 const struct follower *follower(void)
@@ -243,9 +285,14 @@ const struct follower *follower(void)
         return &state;
     int error = errno;
     is_settled = true;
-    hide();
-    state.file = own_file();
-    state.path = state.file && !strpbrk(state.file, " :") ? state.file : NULL;
+    find_own_file();
+    state.is_late = has_come_late();
+    if (state.is_late) {
+        learn_library_path();
+        SHIM_STORE(&next_dlopen, next_function("dlopen"));
+    } else {
+        hide();
+    }
     // Later, a lookup would clear dlerror(), or take a lock after vfork or in a signal handler.
     state.execve = (exec_function *)next_function("execve");
     state.execvpe = (exec_function *)next_function("execvpe");
@@ -266,20 +313,19 @@ const struct follower *follower(void)
     return &state;
 }
 
-__attribute__((constructor)) static void settle(int count, char **arguments)
+void note_first_variables(char *const *variables)
 {
-    state.first_variables = arguments + count + 1;
-    follower();
+    state.first_variables = variables;
 }
 
-// For python/cudashim, which loads the follower long after the start. The environment may by then have
-// another LD_LIBRARY_PATH than the loader read.
-FOLLOWER_EXPORT void cudashim_follow_late(const char *library_path, bool is_gpu_optional);
-void cudashim_follow_late(const char *library_path, bool is_gpu_optional)
+void take_late_options(const char *bundle, bool is_gpu_optional)
 {
-    if (!shim_equal(state.library_path, library_path))
-        state.library_path = strdup(library_path);
+    if (bundle && !shim_equal(bundle, state.bundle))
+        state.bundle = strdup(bundle);
+    if (is_gpu_optional == state.is_gpu_optional || !(state.is_late || is_gpu_optional))
+        return;
     state.is_gpu_optional = is_gpu_optional;
+    keep_options_for_children();
 }
 
 const char *beside_follower(struct shim_arena *arena, const char *relative)

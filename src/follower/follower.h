@@ -3,7 +3,7 @@
 #ifndef FOLLOWER_FOLLOWER_H
 #define FOLLOWER_FOLLOWER_H
 
-#include "finder/following.h"
+#include "resolve/following.h"
 
 #include <spawn.h>
 #include <stdio.h>
@@ -16,13 +16,18 @@ typedef int spawn_function(pid_t *child, const char *file, const posix_spawn_fil
                            char *const *variables);
 typedef int exec_function(const char *file, char *const *arguments, char *const *variables);
 
-// Set once, before main.
+typedef void *dlopen_function(const char *name, int mode);
+
+// Set once, as the follower is loaded.
 struct follower {
-    const char *file;      // its own; may be NULL
+    const char *file;                // its own; may be NULL
+    const struct link_map *link_map; // its own; may be NULL
+    const char *bundle;    // the directory of a bundle whose own follower found this one at work; may be NULL
     const char *path;      // the same, as it goes into LD_PRELOAD; NULL if it cannot
     const char *options;   // for a child's SHIM_FOLLOW_VARIABLE
     const char *recording; // its path; may be NULL
     bool is_gpu_optional, only_watches, watches_cured;
+    bool is_late;             // it was not preloaded, but opened
     bool is_own;              // see is_commands_own_process()
     char command[32];         // a number that all processes of one command share; may be ""
     int number;               // of the process, if it is the command's own or is recorded; a fork keeps it
@@ -43,10 +48,16 @@ struct follower {
 const struct follower *follower(void);
 // Whether this is the process that was started as the command, through any exec, and no child of it.
 bool is_commands_own_process(void);
-// The definition that comes after ours, or NULL. May clear dlerror().
+// The definition that the program would have called, or NULL. May clear dlerror().
 void *next_function(const char *name);
+dlopen_function *find_dlopen(void);
 // The C library's dlsym, which profilers replace.
 void *true_dlsym(void *handle, const char *name);
+
+// The kernel's vector, before follower() is first called.
+void note_first_variables(char *const *variables);
+// For a follower that is told of a bundle, or of --gpu-optional, long after the start.
+void take_late_options(const char *bundle, bool is_gpu_optional);
 
 // A file of the installed tree, from the follower's own directory. NULL if that is not known.
 const char *beside_follower(struct shim_arena *arena, const char *relative);

@@ -2,6 +2,7 @@
 // its own, so it does the looking where the file is locked.
 #include "follower/look.h"
 
+#include "follower/follower.h"
 #include "follower/hidden_child.h"
 
 #include <fcntl.h>
@@ -48,7 +49,8 @@ struct looking {
 static int look_now(void *context)
 {
     struct looking *looking = context;
-    looking->look = shim_look_at_program(looking->machine, looking->path, looking->variables);
+    looking->look =
+        shim_look_at_program(looking->machine, looking->path, looking->variables, follower()->path);
     return 0;
 }
 
@@ -61,5 +63,6 @@ struct shim_look look_keeping_locks(struct shim_machine *machine, const char *pa
         run_in_hidden_child(look_now, &looking, stack);
     else if (!machine->arena->failed)
         look_now(&looking);
+    looking.look.is_locked = stack != NULL;
     return looking.look;
 }

@@ -108,3 +108,15 @@ void report_missed(int status)
         shim_os_report(line_about(&arena, library));
     *own_miss = 0;
 }
+
+void report_past_limit(const char *name)
+{
+    _Alignas(16) char memory[2048];
+    struct shim_arena arena = {.free = memory, .room = sizeof memory, .fixed = true};
+    if (!shim_switch(&arena, "CUDASHIM_QUIET"))
+        shim_os_report(
+            shim_format(&arena,
+                        "cudashim: %.*s gets no cure: its dependencies are past cudashim's limits, or memory "
+                        "has run out; shorten LD_LIBRARY_PATH, or raise the limit (ulimit)\n",
+                        NAME_MAX, shim_base_name(name)));
+}

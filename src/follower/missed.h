@@ -5,6 +5,8 @@
 
 // In any process of the command. The last one stands.
 void note_missed(const char *library);
+// At once: the load or the start of that file is left as it is.
+void report_past_limit(const char *name);
 // As the command's own process ends.
 void report_missed(int status);
 

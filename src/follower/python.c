@@ -1,87 +1,80 @@
-// What is particular to a Python process. No package is known by name.
-#include "follower/opening.h"
+#include "follower/python.h"
 
 #include "base/text.h"
 #include "finder/discovery.h"
-#include "finder/following.h"
-#include "follower/ask.h"
-#include "os/atomic.h"
+#include "follower/follower.h"
+#include "resolve/sites.h"
 
-#include <dlfcn.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 #define SITE_ENDING "-packages"
 
-static bool is_python(void)
+enum {
+    LARGEST_SETTINGS_FILE = 1 << 16,
+    MOST_SITES = 256
+};
+
+static struct shim_texts lines_in(struct shim_arena *arena, const char *path)
 {
-    void *everything = next_dlopen(NULL, RTLD_LAZY);
-    bool has_interpreter = everything && true_dlsym(everything, "Py_IsInitialized");
-    if (everything)
-        dlclose(everything);
-    return has_interpreter;
+    return shim_split(arena, shim_read_whole(arena, path, LARGEST_SETTINGS_FILE, NULL), "\r\n");
 }
 
-// The site that the file lies in, or NULL.
-static const char *site_of(struct shim_arena *arena, const char *path)
+static void add_all(struct shim_arena *arena, struct shim_texts *sites, struct shim_texts more)
 {
-    const char *end = strstr(path, SITE_ENDING "/");
-    return end ? shim_copy_part(arena, path, (size_t)(end - path) + strlen(SITE_ENDING)) : NULL;
+    FOR_EACH (const char, site, more)
+        if (sites->count < MOST_SITES)
+            shim_push_new(arena, sites, site);
 }
 
-static const char *python_prefix(struct shim_arena *arena)
+static void add_prefix(struct shim_arena *arena, struct shim_texts *sites, const char *program)
 {
-    return shim_directory_of(arena, shim_directory_of(arena, program_as_started(arena)));
+    const char *prefix = shim_directory_of(arena, shim_directory_of(arena, program));
+    add_all(arena, sites, shim_expand(arena, prefix, "lib|lib64/python3*/*" SITE_ENDING, ""));
+    add_all(arena, sites, shim_expand(arena, prefix, "local/lib|lib64/python3*/*" SITE_ENDING, ""));
 }
 
-// A name that is given to ctypes comes from the interpreter's own module, which lies far from the packages.
-void add_python_sites(struct opening *opening)
+static bool shares_base_packages(struct shim_arena *arena, const char *program)
 {
-    struct shim_arena *arena = opening->arena;
-    struct shim_texts *sites = &opening->process.sites;
-    if (!is_python())
-        return;
-    const char *prefix = python_prefix(arena);
-    *sites = shim_expand(arena, prefix, "lib|lib64/python3*/*" SITE_ENDING, "");
-    struct shim_texts local = shim_expand(arena, prefix, "local/lib|lib64/python3*/*" SITE_ENDING, "");
-    shim_push_all(arena, sites, &local);
-    struct shim_texts at_home = shim_expand(arena, "", "@PYTHONHOME/lib|lib64/python3*/*" SITE_ENDING, "");
-    shim_push_all(arena, sites, &at_home);
-    FOR_EACH (const struct shim_module, module, opening->process.modules)
-        if (site_of(arena, module->path))
-            shim_push_new(arena, sites, site_of(arena, module->path));
+    struct shim_texts lines =
+        lines_in(arena, shim_path(arena, shim_directory_of(arena, program), "../pyvenv.cfg"));
+    FOR_EACH (const char, line, lines)
+        if (shim_match("*include-system-site-packages*=*true*", shim_lower_case(arena, line)))
+            return true;
+    return false;
 }
 
-// In memory that stays, and ending in NULL.
-static char **ask_for_copies(void)
+static void add_from_path_files(struct shim_arena *arena, struct shim_texts *sites, const char *site)
 {
-    struct shim_arena arena = {0};
-    struct shim_texts variables = texts_of(&arena, environ);
-    const char *library_path = follower()->library_path;
-    shim_assign(&arena, &variables,
-                shim_format(&arena, "LD_LIBRARY_PATH=%s", library_path ? library_path : ""));
-    char *const arguments[] = {"python", "-P", NULL};
-    struct shim_texts copies =
-        ask_command(&arena, SHIM_WANTS_COPIES, program_as_started(&arena), arguments, &variables);
-    size_t size = (copies.count + 1) * sizeof(char *);
-    FOR_EACH (const char, copy, copies)
-        size += strlen(copy) + 1;
-    char **kept = arena.failed ? NULL : calloc(1, size);
-    char *end = kept ? (char *)(kept + copies.count + 1) : NULL;
-    for (size_t i = 0; kept && i < copies.count; i++)
-        end = stpcpy(kept[i] = end, copies.items[i]) + 1;
-    shim_arena_release(&arena);
-    return kept;
+    struct shim_texts files = shim_os_list(arena, site, "*.pth");
+    shim_put_in_order(&files);
+    FOR_EACH (const char, file, files) {
+        struct shim_texts lines = lines_in(arena, shim_path(arena, site, file));
+        FOR_EACH (const char, line, lines) {
+            struct added_paths added = paths_added_by(arena, site, line);
+            if (added.directory && holds_wheels(arena, added.directory))
+                shim_push(arena, &added.sites, shim_os_real_path(arena, added.directory));
+            add_all(arena, sites, added.sites);
+        }
+    }
 }
 
-const char *copy_for_all_packages(struct opening *opening, const char *name)
+struct shim_texts python_sites(struct shim_arena *arena, const struct shim_process *process)
 {
-    static void *known;
-    if (!opening->process.sites.count)
-        return NULL;
-    char **answer = SHIM_LOAD(&known) ? NULL : ask_for_copies();
-    if (answer && !SHIM_CLAIM(&known, answer))
-        free(answer);
-    struct shim_texts copies = texts_of(opening->arena, SHIM_LOAD(&known));
-    return shim_value_among(&copies, name); // NOLINT(clang-analyzer-unix.Malloc): `known` owns it
+    struct shim_texts sites = {0};
+    const char *program = program_as_started(arena);
+    add_prefix(arena, &sites, program);
+    if (shares_base_packages(arena, program))
+        add_prefix(arena, &sites, shim_os_real_path(arena, program));
+    add_all(arena, &sites, shim_expand(arena, "", "@PYTHONHOME/lib|lib64/python3*/*" SITE_ENDING, ""));
+    // An embedded Python's program lies elsewhere, and a bundle's follower lies in a site.
+    FOR_EACH (const struct shim_module, module, process->modules) {
+        const char *end = strstr(module->path, SITE_ENDING "/");
+        if (end)
+            shim_push_new(
+                arena, &sites,
+                shim_copy_part(arena, module->path, (size_t)(end - module->path) + strlen(SITE_ENDING)));
+    }
+    FOR_EACH (const char, site, sites)
+        add_from_path_files(arena, &sites, site);
+    return sites;
 }

@@ -1,8 +1,8 @@
 #include "follower/record.h"
 
 #include "base/text.h"
-#include "finder/recording.h"
 #include "follower/follower.h"
+#include "resolve/recording.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -103,15 +103,12 @@ static const char *absolute(struct shim_arena *arena, const char *path)
     return !path ? "" : shim_os_is_absolute(path) ? path : shim_os_real_path(arena, path);
 }
 
-const char *record_opening(struct shim_arena *arena, const struct shim_step *step, bool is_global)
+const char *record_load(struct shim_arena *arena, const char *name, const char *caller, const char *file,
+                        bool is_global)
 {
     static atomic_uint calls;
     const char *call = shim_format(arena, "%d.%u", getpid(), calls++);
-    const char *fields[] = {own_number(arena),
-                            call,
-                            step->name,
-                            absolute(arena, step->needer ? step->needer->path : NULL),
-                            absolute(arena, step->file),
+    const char *fields[] = {own_number(arena),   call, name, absolute(arena, caller), absolute(arena, file),
                             is_global ? "g" : ""};
     if (recording)
         append(arena, SHIM_RECORD_OPENING, FIELDS(fields));

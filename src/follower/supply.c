@@ -1,147 +1,153 @@
-// A library that has been loaded by its path is given to whoever then asks for its SONAME.
-#include "follower/opening.h"
+// A library that has been loaded by its path is given to whoever then asks for its SONAME. Nothing goes into
+// the global scope, where it would take the calls of code that has its own copy.
+#include "follower/supply.h"
 
-#include "base/text.h"
+#include "follower/empty_library.h"
+#include "follower/follower.h"
 #include "follower/missed.h"
 #include "os/atomic.h"
-#include "os/linking.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdlib.h>
+#include <string.h>
 
-// What we have loaded, which stays for good.
-struct supplied {
+// Paths that stay for good, as the libraries do.
+struct kept_path {
     void *next;
     char path[];
 };
-static void *first_supplied;
 
-bool was_supplied(const char *path)
-{
-    for (struct supplied *file = SHIM_LOAD(&first_supplied); file; file = SHIM_LOAD(&file->next))
-        if (shim_equal(file->path, path))
-            return true;
-    return false;
-}
+static void *supplied, *handed_on;
 
-static void remember(const char *path)
+static const char *listed_in(void **list, const char *path)
 {
-    struct supplied *added = was_supplied(path) ? NULL : calloc(1, sizeof *added + strlen(path) + 1);
-    if (!added)
-        return;
-    memcpy(added->path, path, strlen(path) + 1);
-    for (void **end = &first_supplied; !SHIM_CLAIM(end, added);)
-        end = &((struct supplied *)SHIM_LOAD(end))->next;
-} // NOLINT(clang-analyzer-unix.Malloc): the list owns it
-
-// The loader's own text for a loaded file, which outlives our memory; or NULL.
-SHIM_READS_LOADERS_MEMORY static const char *lasting_path(const char *path)
-{
-    struct link_map *map = NULL;
-    void *library = next_dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
-    return library && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : NULL;
-}
-
-static const struct choice *choice_of(const struct opening *opening, const struct shim_step *step)
-{
-    FOR_EACH (const struct choice, choice, opening->choices)
-        if (choice->file && shim_equal(choice->name, step->name))
-            return choice;
+    for (struct kept_path *kept = SHIM_LOAD(list); kept; kept = SHIM_LOAD(&kept->next))
+        if (shim_equal(kept->path, path))
+            return kept->path;
     return NULL;
 }
 
-static void tell(struct opening *opening, const struct shim_step *step, const char *outcome)
+// NULL if memory has run out.
+static const char *keep_in(void **list, const char *path)
 {
-    if (shim_switch(opening->arena, "CUDASHIM_DEBUG"))
-        shim_os_report(shim_format(opening->arena, "cudashim: %s: %s, for %s: %s\n", step->name, step->file,
-                                   opening->name, outcome));
+    struct kept_path *added = listed_in(list, path) ? NULL : calloc(1, sizeof *added + strlen(path) + 1);
+    if (added)
+        memcpy(added->path, path, strlen(path) + 1);
+    for (void **end = list; added && !SHIM_CLAIM(end, added);)
+        end = &((struct kept_path *)SHIM_LOAD(end))->next;
+    return listed_in(list, path); // NOLINT(clang-analyzer-unix.Malloc): the list owns it
 }
 
-static bool load_file(struct opening *opening, const struct shim_step *step)
+bool has_supplied(void)
 {
-    const struct choice *choice = choice_of(opening, step);
+    return SHIM_LOAD(&supplied) != NULL;
+}
+
+bool was_supplied(const char *path)
+{
+    return listed_in(&supplied, path) != NULL;
+}
+
+struct supplier {
+    struct shim_arena *arena;
+    struct resolution *resolution;
+    int mode;
+    struct shim_texts visited;
+    struct shim_texts scoped; // the files that the rest must bind to, though their names lead elsewhere or
+                              // nobody names them
+};
+
+static bool open_in_scope(const struct supplier *supplier, const char *path, int binding)
+{
+    int mode = binding | (supplier->mode & RTLD_DEEPBIND) | RTLD_LOCAL;
+    struct shim_texts paths = {0};
+    shim_push(supplier->arena, &paths, path);
+    shim_push_all(supplier->arena, &paths, &supplier->scoped);
+    return paths.count > 1 ? load_empty_library(supplier->arena, NULL, &paths, mode)
+                           : find_dlopen()(path, mode) != NULL;
+}
+
+static void *handle_of(const char *name)
+{
+    void *library = find_dlopen()(name, RTLD_LAZY | RTLD_NOLOAD);
+    if (library)
+        dlclose(library);
+    return library;
+}
+
+// Has the needers of the name get the file, which is loaded. Its SONAME may be another, such as a wheel's
+// hashed one. And another thread may have loaded another copy meanwhile.
+static void give_to_needers(struct supplier *supplier, const struct resolved *resolved)
+{
+    const char *path = resolved->choice->file;
+    if (!resolved->choice->is_scoped && !shim_equal(resolved->result->object.soname, resolved->name))
+        load_empty_library(supplier->arena, resolved->name, &(struct shim_texts){.items = &path, .count = 1},
+                           RTLD_LAZY);
+    else if (resolved->choice->is_scoped || handle_of(resolved->name) != handle_of(path))
+        shim_push(supplier->arena, &supplier->scoped, path);
+}
+
+static bool load_file(struct supplier *supplier, const struct resolved *resolved)
+{
+    const struct walk *walk = &supplier->resolution->walk;
+    const char *path = resolved->result->path;
+    bool is_chosen = resolved->choice && resolved->choice->file;
+    bool is_new = is_chosen && !handle_of(path);
+    // Marked first, since another thread may find it loaded at once.
+    if (is_new)
+        keep_in(&supplied, path);
     // Another library may count on the opener's tree for some of its symbols.
-    int binding = choice ? opening->mode & (RTLD_LAZY | RTLD_NOW) : RTLD_LAZY;
-    bool was_loaded = false;
-    FOR_EACH (const struct shim_module, module, opening->process.modules)
-        was_loaded |= shim_equal(module->path, step->file);
-    void *library = next_dlopen(step->file, binding | (opening->mode & RTLD_DEEPBIND) |
-                                                (choice && choice->is_global ? RTLD_GLOBAL : RTLD_LOCAL));
-    tell(opening, step, library ? "loaded ahead" : dlerror());
-    if (!choice)
-        return true;
-    if (!library) {
-        shim_push(opening->arena, &opening->failed_files, step->file);
-        return false;
-    }
-    if (!was_loaded)
-        remember(step->file);
-    if (step != opening->root && !choice->is_global && !shim_equal(step->result->object.soname, step->name))
-        give_name(opening->arena, step->name, step->file);
-    return true;
+    bool is_loaded =
+        open_in_scope(supplier, path, is_chosen ? supplier->mode & (RTLD_LAZY | RTLD_NOW) : RTLD_LAZY);
+    const char *error = is_loaded ? NULL : dlerror();
+    if (shim_switch(supplier->arena, "CUDASHIM_DEBUG"))
+        shim_os_report(shim_format(supplier->arena, "cudashim: %s: %s, for %s: %s\n", resolved->name, path,
+                                   walk->load.name,
+                                   is_loaded ? "loaded ahead"
+                                   : error   ? error
+                                             : "no room"));
+    if (is_chosen && !is_loaded)
+        shim_push(supplier->arena, &supplier->resolution->rejected, path);
+    else if (is_chosen && resolved != walk->root)
+        give_to_needers(supplier, resolved);
+    return is_loaded || !is_chosen;
 }
 
 // Loaded by itself, a library would not have the run paths of those above it to find its dependencies by, and
 // might take the system's libstdc++ where they have their own. So those go first, each from where it would
-// have come. NOLINTNEXTLINE(misc-no-recursion): each step is visited once, below one of NVIDIA's libraries
-static bool load_tree(struct opening *opening, const struct shim_step *step, struct shim_texts *visited)
+// have come. NOLINTNEXTLINE(misc-no-recursion): each name is visited once, below one of NVIDIA's libraries
+static bool load_tree(struct supplier *supplier, const struct resolved *resolved)
 {
-    if (!step || !step->result || step->is_loaded || !shim_push_new(opening->arena, visited, step->name) ||
-        opening->arena->failed)
+    if (!resolved || !resolved->result || resolved->is_loaded ||
+        !shim_push_new(supplier->arena, &supplier->visited, resolved->name) || supplier->arena->failed)
         return true;
-    FOR_EACH (const char, needed, step->result->object.needed)
-        if (!load_tree(opening, shim_step_for(&opening->closure, needed), visited))
+    FOR_EACH (const char, needed, resolved->result->object.needed)
+        if (!load_tree(supplier, resolved_as(&supplier->resolution->walk, needed)))
             return false;
-    return load_file(opening, step);
+    return load_file(supplier, resolved);
 }
 
-static const struct shim_step *first_unresolved(const struct opening *opening)
+const char *supply(struct resolution *resolution, int mode)
 {
-    FOR_EACH (const struct shim_step, step, opening->closure.steps)
-        if (!step->result)
-            return step;
-    return NULL;
-}
-
-// Returns whether it is one of our choices that has led there, for which there may be another.
-static bool blame_choice(struct opening *opening, const struct shim_step *unresolved)
-{
-    for (const struct shim_module *module = unresolved->needer; module; module = module->parent)
-        FOR_EACH (const struct choice, choice, opening->choices)
-            if (shim_equal(choice->file, module->path))
-                return shim_push_new(opening->arena, &opening->failed_files, module->path);
-    return false;
-}
-
-static bool has_choice(const struct opening *opening)
-{
-    FOR_EACH (const struct choice, choice, opening->choices)
-        if (choice->file)
-            return true;
-    return false;
-}
-
-const char *supply_libraries(struct opening *opening)
-{
+    const struct walk *walk = &resolution->walk;
+    struct supplier supplier = {walk->view->machine->arena, resolution, .mode = mode};
+    struct choices choices = choices_made(walk);
+    const struct resolved *root = walk->root;
+    const char *path = root && root->choice ? root->choice->file : NULL;
+    const struct resolved *unresolved = first_unresolved(walk);
+    // The loader's message may name a library that we have found, rather than what is really missing.
+    if (resolution->missed || (unresolved && unresolved != root && choices.count))
+        note_missed(resolution->missed ? resolution->missed : unresolved->name);
     // What is loaded stays, and would reach later code. So nothing is, for a call that will fail anyway.
-    const struct shim_step *unresolved = first_unresolved(opening);
-    if (unresolved && blame_choice(opening, unresolved))
-        return NULL;
-    // The loader's message will then name a library that we have found, rather than what is really missing.
-    if (opening->missed || (unresolved && has_choice(opening)))
-        note_missed(opening->missed ? opening->missed : unresolved->name);
-    if (unresolved)
-        return opening->name;
-    struct shim_texts visited = {0};
-    // Those for all come first, so that the others bind to them.
-    for (int is_global = 1; is_global >= 0; is_global--)
-        FOR_EACH (const struct choice, choice, opening->choices)
-            if (choice->file && choice->is_global == is_global &&
-                !load_tree(opening, shim_step_for(&opening->closure, choice->name), &visited))
+    if (unresolved && unresolved != root)
+        return walk->load.name;
+    for (int is_scoped = 1; is_scoped >= 0; is_scoped--)
+        FOR_EACH (const struct choice, choice, choices)
+            if (choice->is_scoped == is_scoped && !load_tree(&supplier, resolved_as(walk, choice->name)))
                 return NULL;
+    if (supplier.scoped.count && root && !path)
+        open_in_scope(&supplier, root->result->path, mode & (RTLD_LAZY | RTLD_NOW));
     // A name with no version, or with a hash, is not the SONAME. The path leads to the library in any case.
-    const struct choice *root = opening->root ? choice_of(opening, opening->root) : NULL;
-    const char *path = root && !opening->arena->failed ? lasting_path(root->file) : NULL;
-    return path ? path : opening->name;
+    path = path && !supplier.arena->failed ? keep_in(&handed_on, path) : NULL;
+    return path ? path : walk->load.name;
 }

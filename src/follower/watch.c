@@ -1,8 +1,10 @@
 // `doctor --run` has to learn what came of each dlopen, so here the call must return to us. But dlopen takes
 // its caller from the return address, for that caller's run path and $ORIGIN. So it is made to return to a
 // mere return instruction in the caller's file, and that returns here. No cure ever does this.
-#include "follower/opening.h"
+#include "follower/watch.h"
 
+#include "follower/follower.h"
+#include "follower/live.h"
 #include "follower/record.h"
 #include "os/linking.h"
 
@@ -52,6 +54,20 @@ static const void *return_in_file_of(const void *caller)
                 fini = (const char *)(map->l_addr + entry->d_un.d_ptr); // NOLINT(performance-no-int-to-ptr)
     const void *instruction = return_in_page(fini);
     return instruction ? instruction : return_in_page(caller);
+}
+
+const char *record_call(struct shim_arena *arena, const char *name, int mode, const void *caller)
+{
+    struct shim_machine machine = {.arena = arena};
+    struct live_process live = look_at_process(&machine, caller);
+    const struct shim_module *loaded = shim_loaded_as(&live.view.process, name);
+    struct walk walk = {&live.view, .process = live.view.process};
+    const struct object_file *found = loaded ? NULL : search_as_loader(&walk, live.caller, name).file;
+    return record_load(arena, name, live.caller ? live.caller->path : NULL,
+                       loaded  ? loaded->path
+                       : found ? found->path
+                               : NULL,
+                       (mode & RTLD_GLOBAL) != 0);
 }
 
 bool can_watch(const void *caller)

@@ -10,6 +10,7 @@
 #include "inputs/script.h"
 #include "os/files.h"
 #include "os/paths.h"
+#include "resolve/bundled.h"
 
 enum {
     MOST_COMPARED = 64
@@ -35,7 +36,7 @@ static bool any_name(const char *name)
 
 static bool may_hold_code(const char *name)
 {
-    return !shim_match(".git|.hg|.svn|__pycache__|CMakeFiles|stubs", name);
+    return !shim_match(".git|.hg|.svn|__pycache__|CMakeFiles|stubs|" BUNDLED_DIRECTORY, name);
 }
 
 static bool is_named_as_library(const char *path)
@@ -108,8 +109,9 @@ static void read_files(struct contents *contents, const struct shim_texts *files
         if (!map_get(&bundled, path))
             read_file(contents, path);
         else if (launcher && !shim_exists(arena, launcher->program))
-            add_launch(contents->workload, add_job(contents->workload, path, path), NULL)->launcher =
-                launcher;
+            start_by_launcher(contents->workload,
+                              add_launch(contents->workload, add_job(contents->workload, path, path), NULL),
+                              launcher);
     }
 }
 
@@ -260,7 +262,7 @@ static struct job *add_folders_program(struct workload *workload, const char *pr
     const struct launcher *launcher = read_launcher(workload->arena, launcher_path(workload->arena, program));
     const char *start = launcher ? launcher->path : program;
     struct job *job = add_job(workload, start, start);
-    add_launch(workload, job, program)->launcher = launcher;
+    start_by_launcher(workload, add_launch(workload, job, program), launcher);
     return job;
 }
 
@@ -370,7 +372,8 @@ const char *add_folder(struct workload *workload, const char *directory)
         }
         size_t likeliest = likeliest_host(&contents, library, openers);
         const struct launch *host = hosts.items[likeliest]->launches.items[0];
-        add_plug_in(&contents, hosts.items[likeliest], host->program, library)->launcher = host->launcher;
+        start_by_launcher(workload, add_plug_in(&contents, hosts.items[likeliest], host->program, library),
+                          host->launcher);
         add_other_hosts(&contents, library, likeliest);
     }
     bool is_environment = is_directory(arena, shim_path(arena, root, "conda-meta"));

@@ -20,11 +20,6 @@ static void refuse_input(struct workload *workload, const char *path, const char
 void add_command(struct workload *workload, const char *file, const struct shim_texts *words)
 {
     struct shim_arena *arena = workload->arena;
-    const struct launcher *launcher = read_launcher(arena, file);
-    if (launcher) {
-        add_program(workload, launcher->program)->launcher = launcher;
-        return;
-    }
     struct shim_texts arguments = {0};
     for (size_t i = 1; i < words->count; i++)
         shim_push(arena, &arguments, words->items[i]);
@@ -49,7 +44,21 @@ static void add_environment(struct workload *workload, struct input *input, cons
 {
     input->start = python->interpreter;
     add_python(workload, input, python);
+    const char *bundle = workload->jobs.items[workload->jobs.count - 1]->launches.items[0]->bundle;
+    size_t first_job = workload->jobs.count;
     add_prefix(workload, python->root, python->interpreter && !python->is_managed);
+    // No program depends on such a library, so it is taken to be for Python code to open.
+    const char *libraries =
+        shim_os_real_path(workload->arena, shim_path(workload->arena, python->root, "lib"));
+    for (size_t i = first_job; i < workload->jobs.count; i++) {
+        struct launch *launch = workload->jobs.items[i]->launches.items[0];
+        launch->is_pythons =
+            !launch->program && launch->files.count && HOST_SYSTEM->has_global_scope &&
+            shim_equal(shim_directory_of(workload->arena,
+                                         shim_os_real_path(workload->arena, launch->files.items[0]->path)),
+                       libraries);
+        launch->bundle = launch->is_pythons ? bundle : launch->bundle;
+    }
 }
 
 const char *application_root(struct shim_arena *arena, const char *path)
@@ -83,7 +92,7 @@ static void add_directory(struct workload *workload, struct input *input)
         input->kind = INPUT_APPLICATION;
         size_t jobs_before = workload->jobs.count;
         input->start = add_folder(workload, input->path);
-        input->root = input->start ? application_root(arena, input->path) : NULL;
+        input->root = application_root(arena, input->path);
         if (workload->jobs.count == jobs_before)
             refuse_input(workload, input->path, "it holds no programs or libraries, or cannot be listed");
     }
@@ -176,7 +185,9 @@ static void add_launched(struct workload *workload, struct input *input, const s
     if (!shim_exists(workload->arena, launcher->program))
         refuse(workload, launcher->program, "the launcher's program has gone",
                "remove the bundle with `cudashim bundle --undo`");
-    add_launch(workload, add_job(workload, input->path, input->path), launcher->program)->launcher = launcher;
+    start_by_launcher(workload,
+                      add_launch(workload, add_job(workload, input->path, input->path), launcher->program),
+                      launcher);
 }
 
 static bool is_called(struct shim_arena *arena, const char *path, const char *name)

@@ -2,10 +2,10 @@
 
 #include "base/shells.h"
 #include "inputs/script.h"
-#include "inputs/stamp.h"
 #include "object/file.h"
 #include "os/files.h"
 #include "os/paths.h"
+#include "resolve/bundled.h"
 
 #define SUFFIX "-cudashim"
 enum {
@@ -30,21 +30,19 @@ const struct launcher *read_launcher(struct shim_arena *arena, const char *path)
     const char *text = shim_read_whole(arena, path, LARGEST_LAUNCHER, NULL);
     if (!text || !shim_match("#!/bin/sh*\n# Written by `cudashim bundle`*", text))
         return NULL;
-    struct shim_texts words = arguments_of(arena, text, "\nlaunch ");
+    // Each call names the program, and then a directory.
+    struct shim_texts words = arguments_of(arena, text, "\ncudashim_run ");
+    bool is_outdated = !words.count;
+    words = is_outdated ? arguments_of(arena, text, "\nlaunch ") : words;
     if (words.count < 3)
         return NULL;
     path = shim_os_real_path(arena, path);
     const char *home = shim_directory_of(arena, path);
     struct launcher launcher = {path, shim_path(arena, home, words.items[0]),
-                                shim_path(arena, home, words.items[1]),
-                                .preloads = shim_split(arena, words.items[2], ":")};
-    words = arguments_of(arena, text, "\nwatch ");
-    for (size_t i = 1; i < words.count; i++)
-        shim_push(arena, &launcher.watched, shim_path(arena, home, words.items[i]));
-    launcher.is_outdated = words.count && !shim_equal(words.items[0], shell_stamp(arena, &launcher.watched));
-    words = arguments_of(arena, text, "\nalso_for ");
-    FOR_EACH (const char, word, words)
-        shim_push(arena, &launcher.served, shim_path(arena, home, word));
+                                tidy_path(arena, shim_path(arena, home, words.items[1])),
+                                .is_outdated = is_outdated};
+    if (!is_outdated && !may_be_started(shim_path(arena, launcher.bundle, "cudashim")))
+        launcher.damage = "its copy of cudashim has gone, or is not executable";
     if (!may_be_started(path))
         launcher.damage = "it is not executable";
     if (has_windows_line_ends(arena, path))
@@ -54,25 +52,21 @@ const struct launcher *read_launcher(struct shim_arena *arena, const char *path)
     return KEEP(arena, struct launcher, &launcher);
 }
 
-static const char *as_words(struct shim_arena *arena, const char *home, const struct shim_texts *files)
-{
-    struct shim_texts words = {0};
-    FOR_EACH (const char, file, *files)
-        shim_push(arena, &words, quoted(arena, shell_named("sh"), relative_path(arena, home, file)));
-    return shim_join(arena, &words, " ");
-}
-
-const char *launcher_settings(struct shim_arena *arena, const struct launcher *launcher)
+const char *launcher_call(struct shim_arena *arena, const struct launcher *launcher)
 {
     const struct shell *sh = shell_named("sh");
-    const char *home = shim_directory_of(arena, launcher->path);
-    const char *watch = launcher->watched.count
-                            ? shim_format(arena, "watch '%s' %s\n", shell_stamp(arena, &launcher->watched),
-                                          as_words(arena, home, &launcher->watched))
-                            : "";
-    if (launcher->served.count)
-        watch = shim_format(arena, "%salso_for %s\n", watch, as_words(arena, home, &launcher->served));
     return shim_format(
-        arena, "%slaunch %s %s %s \"$@\"\n", watch, quoted(arena, sh, shim_base_name(launcher->program)),
-        shim_base_name(launcher->directory), quoted(arena, sh, shim_join(arena, &launcher->preloads, ":")));
+        arena, "cudashim_run %s %s \"$@\"\n", quoted(arena, sh, shim_base_name(launcher->program)),
+        quoted(arena, sh, relative_path(arena, shim_directory_of(arena, launcher->path), launcher->bundle)));
+}
+
+void start_by_launcher(struct workload *workload, struct launch *launch, const struct launcher *launcher)
+{
+    if (!launcher)
+        return;
+    launch->launcher = launcher;
+    launch->bundle = launcher->bundle;
+    remember_variables(workload, remembered_in(workload->arena, launcher->bundle));
+    if (launcher->is_outdated)
+        shim_push_new(workload->arena, &workload->outdated, launcher->path);
 }

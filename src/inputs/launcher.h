@@ -1,25 +1,27 @@
-// The script that a bundle puts beside a program, as data. apply/templates/launcher.sh is its code.
+// The script that a bundle puts beside a program. apply/templates/launcher.sh is its start.
 #ifndef INPUTS_LAUNCHER_H
 #define INPUTS_LAUNCHER_H
 
-#include "base/list.h"
+#include "inputs/workload.h"
 
 // The paths are absolute.
 struct launcher {
     const char *path;
     const char *program;
-    const char *directory;      // goes first on the library path
-    struct shim_texts preloads; // names in that directory
-    struct shim_texts watched;  // the files whose change may make the directory needless
-    struct shim_texts served;   // the plug-ins and other programs that need the directory
-    bool is_outdated;   // a watched file has changed, so it stands aside if all of them load without it
+    const char *bundle; // the directory of the command that it runs
+    bool is_outdated;   // an earlier release wrote it, and it runs no command
     const char *damage; // why it cannot be started; NULL if it can
 };
 
 const char *launcher_path(struct shim_arena *arena, const char *program);
-// NULL if the file is no launcher. Reads those of every release.
+
+// NULL if the file is no launcher.
 const struct launcher *read_launcher(struct shim_arena *arena, const char *path);
-// The lines that follow the template.
-const char *launcher_settings(struct shim_arena *arena, const struct launcher *launcher);
+
+// The line that follows the template.
+const char *launcher_call(struct shim_arena *arena, const struct launcher *launcher);
+
+// Has the launch be started by it, unless it is NULL.
+void start_by_launcher(struct workload *workload, struct launch *launch, const struct launcher *launcher);
 
 #endif

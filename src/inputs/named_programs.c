@@ -54,6 +54,7 @@ void add_start(struct workload *workload, const char *file, const struct shim_te
     add_command(workload, file, words);
     if (!look->hides_children)
         return;
+    workload->may_change_user = is_superuser() && look->why_not_followed;
     bool was_followed = workload->is_followed;
     size_t first_child = workload->jobs.count;
     workload->is_followed = false;

@@ -2,8 +2,8 @@
 #ifndef INPUTS_NAMED_PROGRAMS_H
 #define INPUTS_NAMED_PROGRAMS_H
 
-#include "finder/following.h"
 #include "inputs/workload.h"
+#include "resolve/following.h"
 
 // As add_command(). For such a parent it adds the programs that its arguments name, or its text if it is a
 // batch file, since they will inherit its fix.

@@ -1,9 +1,9 @@
 #include "inputs/observation.h"
 
-#include "finder/following.h"
-#include "finder/recording.h"
 #include "inputs/python.h"
 #include "os/paths.h"
+#include "resolve/following.h"
+#include "resolve/recording.h"
 
 enum {
     OPENING_FIELDS = 6,

@@ -1,9 +1,9 @@
 #include "inputs/opened_record.h"
 
-#include "finder/closure.h"
 #include "inputs/manifest.h"
 #include "inputs/text_file.h"
 #include "os/paths.h"
+#include "resolve/walk.h"
 
 #define HEADING                                                                                              \
     "# What `cudashim bundle --run` saw being opened: `name PROGRAM OPENER NAME` or `file PROGRAM PATH "     \
@@ -78,6 +78,7 @@ static void add_file(const struct tree *tree, struct job *job, const char *path,
     if (!launch || !launch->package) {
         launch = add_launch(tree->workload, job, host->program);
         launch->launcher = host->launcher;
+        launch->bundle = host->bundle;
         launch->companions = host->companions;
         launch->sites = host->sites;
     }
@@ -142,13 +143,11 @@ static const char *opener_word(const struct tree *tree, const struct seen_openin
 static bool leads_to_cuda(struct shim_arena *arena, const char *file)
 {
     struct shim_machine machine = {.arena = arena};
-    struct shim_closure closure = {&machine, &(struct shim_process){.platform = SHIM_HOST_PLATFORM},
-                                   .only_looks = true};
-    shim_closure_open(&closure, NULL, file);
+    struct view view = empty_view(&machine, (struct shim_process){.platform = SHIM_HOST_PLATFORM});
+    struct walk walk = {&view, {.name = file}, .only_looks = true};
+    walk_load(&walk);
     // What is not found from here may be found from its host.
-    FOR_EACH (const struct shim_step, step, closure.steps)
-        closure.has_cuda |= !step->result;
-    return closure.has_cuda;
+    return walk.has_cuda || first_unresolved(&walk);
 }
 
 static bool asks_for_cuda(struct shim_arena *arena, const struct seen_process *process, const char *file)
@@ -165,16 +164,15 @@ static const char *module_behind(struct shim_arena *arena, const struct seen_pro
                                  const struct job *job, const struct seen_opening *opened)
 {
     struct shim_machine machine = {.arena = arena};
-    struct shim_closure closure = {&machine,
-                                   .process = &(struct shim_process){.platform = SHIM_HOST_PLATFORM}};
+    struct view view = empty_view(&machine, (struct shim_process){.platform = SHIM_HOST_PLATFORM});
     for (size_t i = 0; job->python && opener_of(opened) && process->openings.items[i] != opened; i++) {
         const char *file = process->openings.items[i]->file;
         const struct launch *launch = *file ? launch_with(arena, job, file) : NULL;
         if (!launch || !launch->package)
             continue;
-        shim_closure_clear(&closure);
-        shim_closure_open(&closure, NULL, file);
-        FOR_EACH (const struct shim_module, module, closure.modules)
+        struct walk walk = {&view, .load.name = file};
+        walk_load(&walk);
+        FOR_EACH (const struct shim_module, module, walk.modules)
             if (is_same_file(arena, module->path, opened->caller))
                 return file;
     }

@@ -43,16 +43,6 @@ void add_openings_in_text(struct shim_arena *arena, struct launch *launch, const
             add_name_at(arena, launch, at, NULL);
 }
 
-static bool is_dlopen(const char *symbol)
-{
-    return shim_equal(symbol, "dlopen");
-}
-
-bool calls_dlopen(struct shim_arena *arena, const char *path)
-{
-    return imports_any(arena, path, is_dlopen);
-}
-
 // nvcc links the runtime into the module, which then depends on nothing of NVIDIA's, and opens the driver.
 static bool has_own_runtime(struct shim_arena *arena, const struct shim_module *module)
 {

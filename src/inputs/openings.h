@@ -4,11 +4,7 @@
 
 #include "finder/process.h"
 #include "inputs/workload.h"
-
-// For the name of a library. docs/limits.md states this.
-enum {
-    LARGEST_SEARCHED_PROGRAM = 1 << 28
-};
+#include "resolve/probes.h"
 
 // The name stands in the text, which may be NULL.
 void add_openings_in_text(struct shim_arena *arena, struct launch *launch, const char *text);
@@ -23,7 +19,5 @@ bool add_unclaimed_wheels(struct shim_arena *arena, struct launch *launch,
                           const struct shim_modules *modules);
 // The modules depend on it, and their package opens the file in the wheel first.
 void add_needed_wheels(struct shim_arena *arena, struct launch *launch, const struct shim_modules *modules);
-
-bool calls_dlopen(struct shim_arena *arena, const char *path);
 
 #endif

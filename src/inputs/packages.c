@@ -140,7 +140,8 @@ static bool is_compiled_or_program(const char *name)
 // What has a dot in its name cannot be imported as a package. Our own wheel's libraries are no program's.
 static bool may_hold_modules(const char *name)
 {
-    return !strchr(name, '.') && !shim_match("__pycache__|include|node_modules|cudashim|" HOOK_PACKAGE, name);
+    return !strchr(name, '.') &&
+           !shim_match("__pycache__|include|node_modules|cudashim|" BUNDLED_DIRECTORY, name);
 }
 
 static bool is_package(struct shim_arena *arena, const char *path)
@@ -296,8 +297,8 @@ static void add_providers(const struct scan *scan, struct launch *launch, const 
 }
 
 // What a package on Windows is taken to give to os.add_dll_directory().
-static void register_dll_directories(struct shim_arena *arena, struct launch *launch,
-                                     const struct package *package)
+static void register_dll_directories(struct shim_arena *arena, const struct python *python,
+                                     struct launch *launch, const struct package *package)
 {
     struct shim_texts *directories = &launch->dll_directories;
     FOR_EACH (const struct opened_file, file, launch->files)
@@ -317,6 +318,10 @@ static void register_dll_directories(struct shim_arena *arena, struct launch *la
         if (package)
             shim_push(arena, directories, shim_format(arena, "%s/%s/.libs", site, package->name));
     }
+    // A bundle's hook adds its own, if there is one.
+    if (python->own_site && !python->embedding)
+        shim_push(arena, directories,
+                  launch->later_library_path = shim_path(arena, python->own_site, BUNDLED_DIRECTORY));
     // conda's Python adds this one itself.
     if (launch->program)
         shim_push(arena, directories,
@@ -326,22 +331,6 @@ static void register_dll_directories(struct shim_arena *arena, struct launch *la
 static bool registers_directories(const struct package *package)
 {
     return system_of(package->modules.items[0]->object.platform)->packages_register_directories;
-}
-
-static const struct hook *hook_of(struct workload *workload, const struct python *python)
-{
-    struct shim_arena *arena = workload->arena;
-    const struct hook *hook = NULL;
-    for (size_t i = 0; !hook && i < python->sites.count; i++)
-        hook = read_hook(arena, python->sites.items[i]);
-    const char *code = hook ? shim_path(arena, hook->directory, "__init__.py") : NULL;
-    if (!hook || !is_edited(arena, python->root, code))
-        return hook;
-    add_unknown(workload,
-                shim_format(arena,
-                            "%s has been edited, so it was taken to do nothing; delete it, and bundle again",
-                            code));
-    return NULL;
 }
 
 // Only running it tells what such code lets Python import.
@@ -381,10 +370,11 @@ void add_packages(struct workload *workload, const struct python *python, const 
     shim_push_all(arena, &bare->may_start, &scan.programs);
     job->programs_in_packages = scan.programs;
     job->optional_modules = scan.optional_modules;
-    bare->hook = hook_of(workload, python);
+    const char *hook = hook_of(workload, python);
+    bare->bundle = HOST_SYSTEM->has_global_scope ? hook : NULL;
     add_openings_in_text(arena, bare, python->code);
     if (HOST_SYSTEM->packages_register_directories)
-        register_dll_directories(arena, bare, NULL);
+        register_dll_directories(arena, python, bare, NULL);
     struct shim_modules modules = {0};
     FOR_EACH (const struct package, package, scan.packages)
         shim_push_all(arena, &modules, &package->modules);
@@ -394,7 +384,7 @@ void add_packages(struct workload *workload, const struct python *python, const 
         struct launch *launch = add_launch(workload, job, python->interpreter);
         *launch =
             (struct launch){python->interpreter,           package->name,          .is_one_of_many = true,
-                            .companions = &package->files, .sites = python->sites, .hook = bare->hook};
+                            .companions = &package->files, .sites = python->sites, .bundle = bare->bundle};
         if (package->finds_wheels)
             add_needed_wheels(arena, launch, &package->modules);
         add_providers(&scan, launch, package);
@@ -402,6 +392,6 @@ void add_packages(struct workload *workload, const struct python *python, const 
         FOR_EACH (const struct shim_module, module, package->modules)
             add_openings_in_module(arena, launch, module, has_unclaimed);
         if (registers_directories(package))
-            register_dll_directories(arena, launch, package);
+            register_dll_directories(arena, python, launch, package);
     }
 }

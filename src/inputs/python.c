@@ -7,6 +7,7 @@
 #include "inputs/script_launcher.h"
 #include "inputs/text_file.h"
 #include "os/paths.h"
+#include "resolve/sites.h"
 
 // The first is where packages are installed. %V is the version, or a pattern for any.
 static const char *const sites_in_prefix[] = {
@@ -25,11 +26,6 @@ static const char *const interpreters_in_prefix[] = {"bin/python", "bin/python3"
                                                      "python.exe"};
 
 static const char *const environments_in_project[] = {".venv", "venv", ".pixi/envs/default"};
-
-// docs/limits.md states this.
-enum {
-    DEEPEST_OVERLAY = 8
-};
 
 struct switches {
     bool no_environment;
@@ -60,22 +56,7 @@ static void add_source_path(struct shim_arena *arena, struct python *python, con
     directory = shim_os_real_path(arena, *directory ? directory : ".");
     if (!is_directory(arena, directory) || shim_listed(&python->sites, directory))
         return;
-    // `pip install --target` makes such a directory.
-    bool has_wheels = shim_os_list(arena, directory, "nvidia|*.dist-info").count > 0;
-    shim_push_new(arena, has_wheels ? &python->sites : &python->source_paths, directory);
-}
-
-// The directories that a line of Python names in quotes.
-static struct shim_texts directories_in(struct shim_arena *arena, const char *line)
-{
-    struct shim_texts directories = {0};
-    struct shim_texts parts = shim_split(arena, line, "\"'");
-    FOR_EACH (const char, part, parts) {
-        const char *path = shim_replace(arena, part, "\\\\", "\\");
-        if (part_at % 2 && shim_os_is_absolute(path) && is_directory(arena, path))
-            shim_push(arena, &directories, shim_os_real_path(arena, path));
-    }
-    return directories;
+    shim_push_new(arena, holds_wheels(arena, directory) ? &python->sites : &python->source_paths, directory);
 }
 
 // setuptools writes a module with a table of where each package is.
@@ -87,13 +68,12 @@ static void follow_editable_finder(struct shim_arena *arena, struct python *pyth
     read_lines(arena, shim_format(arena, "%s/%.*s.py", site, (int)strcspn(module, "; "), module), &lines);
     FOR_EACH (const char, assignment, lines) {
         struct shim_texts packages =
-            directories_in(arena, shim_starts_with(assignment, "MAPPING") ? assignment : NULL);
+            directories_quoted_in(arena, shim_starts_with(assignment, "MAPPING") ? assignment : NULL);
         FOR_EACH (const char, package, packages)
             shim_push_new(arena, &python->mapped_packages, package);
     }
 }
 
-// A .pth file names directories, or has code. uv lays one environment over another with site.addsitedir().
 // NOLINTNEXTLINE(misc-no-recursion): each site is added once
 static void add_site(struct shim_arena *arena, struct python *python, const char *site, int depth)
 {
@@ -106,16 +86,15 @@ static void add_site(struct shim_arena *arena, struct python *python, const char
     FOR_EACH (const char, file, files) {
         read_lines(arena, shim_path(arena, site, file), &lines);
         FOR_EACH (const char, line, lines) {
-            bool adds_sites = shim_match("import *addsitedir(*", line) && depth < DEEPEST_OVERLAY;
-            struct shim_texts others = directories_in(arena, adds_sites ? line : NULL);
-            FOR_EACH (const char, other, others)
-                add_site(arena, python, other, depth + 1);
+            struct added_paths added = paths_added_by(arena, site, line);
+            for (size_t i = 0; depth < DEEPEST_OVERLAY && i < added.sites.count; i++)
+                add_site(arena, python, added.sites.items[i], depth + 1);
             if (shim_starts_with(line, "import __editable__"))
                 follow_editable_finder(arena, python, site, line);
             else if (shim_match("import *editable*", line))
                 shim_push(arena, &python->import_hooks, shim_path(arena, site, file));
-            else if (!shim_match("#*|import *|import\t*", line))
-                add_source_path(arena, python, path_from(arena, site, line));
+            else if (added.directory)
+                add_source_path(arena, python, added.directory);
         }
     }
 }

@@ -52,6 +52,12 @@ struct launch *add_library(struct workload *workload, const char *library)
     return launch;
 }
 
+void remember_variables(struct workload *workload, struct shim_texts variables)
+{
+    FOR_EACH (const char, variable, variables)
+        shim_push_new(workload->arena, &workload->remembered, variable);
+}
+
 void add_unknown(struct workload *workload, const char *sentence)
 {
     shim_push_new(workload->arena, &workload->unknowns, sentence);

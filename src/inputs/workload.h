@@ -47,6 +47,7 @@ struct launch {
     bool may_open_driver;
     bool is_bystander; // it may never happen, so it gets no cure and no report; but it must come to no harm
     bool is_child;     // another process may start it, and take a failure for an answer
+    bool is_pythons;   // its one file is a library of an environment's own, which Python code may open
     bool is_linked;    // rather than started: it stands for what a linker has to find
     // An environment is full of code that nobody uses, and its faults matter only where they touch CUDA.
     bool is_one_of_many;
@@ -65,9 +66,9 @@ struct launch {
     struct shim_texts sites;           // directories of Python packages
     struct shim_texts dll_directories; // that a package adds to the search
 
-    // What a bundle has put in the way; each may be NULL.
-    const struct launcher *launcher;
-    const struct hook *hook;
+    // Each may be NULL.
+    const struct launcher *launcher; // that starts it
+    const char *bundle;              // the directory of a bundle's follower, which cures it
 };
 SHIM_LIST(launches, struct launch);
 
@@ -102,9 +103,12 @@ struct workload {
     struct shim_texts unknowns;       // sentences on what was not examined, and may fail
     struct shim_texts notes;          // and on what has no bearing on that
     struct shim_texts recorded;       // the lines of a bundle's record of openings; see opened_record.h
+    struct shim_texts remembered;     // by its bundles; see resolve/bundled.h
+    struct shim_texts outdated;       // the launchers and hooks that an earlier release wrote
     const char *refusal;              // a sentence, if an input cannot be understood
     bool is_followed;     // what it starts and opens will be cured then, and need not be predicted
     bool is_gpu_optional; // empty stand-ins go to all code
+    bool may_change_user; // root starts it, and its children get their cure only by inheriting it
     bool will_run;        // so its own copy of the driver may be tried too
     bool is_as_seen;      // a load that was seen to succeed has no fault, though it may have had help
     bool guesses_names;   // from the text of all code, however large, for what it may give to dlopen
@@ -120,6 +124,7 @@ void add_opened_name(struct shim_arena *arena, struct launch *launch, struct ope
 // A job for one program, or for one library with no known host.
 struct launch *add_program(struct workload *workload, const char *program);
 struct launch *add_library(struct workload *workload, const char *library);
+void remember_variables(struct workload *workload, struct shim_texts variables);
 void add_unknown(struct workload *workload, const char *sentence);
 // Keeps the first refusal.
 void refuse(struct workload *workload, const char *path, const char *reason, const char *next_step);

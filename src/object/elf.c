@@ -249,6 +249,7 @@ void shim_elf_read(struct shim_file *file, const struct shim_symbol_filter *filt
     if (object->platform == SHIM_FOREIGN || !read_segments(&elf, &header))
         return;
     object->is_library = header.type == TYPE_SHARED;
+    object->is_app_image = header.system_version == 'A' && header.padding[0] == 'I';
     // That is x86's default, for a file that does not say.
     object->has_executable_stack = object->platform == SHIM_LINUX_X86_64;
     const struct elf_segment *dynamic = NULL;

@@ -24,7 +24,8 @@ struct shim_object {
     enum shim_platform platform;
     bool is_library;
     bool is_stand_in;
-    bool is_go; // whose runtime goes to the kernel past the C library
+    bool is_go;        // whose runtime goes to the kernel past the C library
+    bool is_app_image; // it mounts the application that follows it in the file, and starts that
     bool binds_now;
     bool skips_default_directories;
     bool has_executable_stack;

@@ -23,6 +23,8 @@ FILE *create_file(struct shim_arena *arena, const char *path, bool executable);
 // Closes the file once it is on the disk.
 bool finish_file(FILE *file);
 bool create_link(struct shim_arena *arena, const char *path, const char *target);
+// Of a link, the link itself gets the new name.
+bool create_hard_link(struct shim_arena *arena, const char *path, const char *existing);
 bool create_directory(struct shim_arena *arena, const char *path);
 // Replaces `to` in one step.
 bool move_file(struct shim_arena *arena, const char *from, const char *to);

@@ -74,6 +74,12 @@ bool create_link(struct shim_arena *arena, const char *path, const char *target)
     return symlink(target, path) == 0;
 }
 
+bool create_hard_link(struct shim_arena *arena, const char *path, const char *existing)
+{
+    (void)arena;
+    return linkat(AT_FDCWD, existing, AT_FDCWD, path, 0) == 0;
+}
+
 bool create_directory(struct shim_arena *arena, const char *path)
 {
     (void)arena;

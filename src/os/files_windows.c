@@ -72,6 +72,11 @@ bool create_link(struct shim_arena *arena, const char *path, const char *target)
     return false;
 }
 
+bool create_hard_link(struct shim_arena *arena, const char *path, const char *existing)
+{
+    return CreateHardLinkW(shim_wide_path(arena, path), shim_wide_path(arena, existing), NULL);
+}
+
 bool create_directory(struct shim_arena *arena, const char *path)
 {
     return _wmkdir(shim_wide_path(arena, path)) == 0;

@@ -25,7 +25,7 @@ void check_input(struct examination *examination)
     }
     // What was built need not be for the system that it was built on.
     examination->report->system = examination->engine->system;
-    check_launchers(examination);
+    check_bundles(examination);
     check_libraries(examination);
     check_loads(examination);
     check_symbols(examination);

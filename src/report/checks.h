@@ -27,6 +27,7 @@ struct examination {
     bool has_bundle;
     bool bundle_verifies;       // `cudashim bundle` would leave nothing uncured
     const char *bundle_refusal; // why it would do nothing at all; may be NULL
+    const char *hook_refusal;   // a sentence on a bundle whose follower Python cannot load; may be NULL
     const char *refusal;        // a sentence, if the input turns out not to be readable
 };
 
@@ -49,7 +50,7 @@ void check_clashes(const struct examination *examination);
 // What goes wrong even with every library in place.
 void check_mixtures(const struct examination *examination);
 void check_hidden_copies(const struct examination *examination);
-void check_launchers(const struct examination *examination);
+void check_bundles(const struct examination *examination);
 // Completes the examination's target.
 void check_driver(struct examination *examination);
 // The driver's age, and whether the kernels will run.

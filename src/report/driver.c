@@ -163,8 +163,10 @@ static void check_own_stubs(const struct driver_check *check, const struct job *
     if (!gets || gets->verdict != SHIM_STUB)
         return;
     const char *headline = "the program's run path gives a link-time stub to code that opens libcuda.so";
+    if (before->launch->bundle)
+        return;
     // A bundle has done what it can, and only the follower gets ahead of a DT_RPATH for that name.
-    if (examination->has_bundle || before->launch->launcher) {
+    if (examination->has_bundle) {
         add_note(examination->report, shim_format(arena, "%s; such code needs `cudashim run`", headline));
         return;
     }

@@ -177,7 +177,8 @@ static void report_cause(const struct examination *examination, const struct cau
     bool runs_elsewhere =
         examination->engine->platform != SHIM_HOST_PLATFORM || examination->input->kind == INPUT_BUILD_FOLDER;
     bool is_named = examination->target.has_named_gpus;
-    if (is_named && is_hollow(fault) && !fault->lookup->link) {
+    if (is_named && is_hollow(fault) && !fault->lookup->link &&
+        (!fault->lookup->without || fault->prediction->launch->bundle)) {
         FOR_EACH (const struct problem, each, cause->libraries)
             add_doubt(examination->report,
                       shim_format(arena, "%s is a stand-in, so the kernels of the real one were not checked",

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "engine/trace.h"
-#include "finder/following.h"
+#include "resolve/following.h"
 
 #define UNDEFINED "undefined symbol: "
 #define STACK_TUNABLE "glibc.rtld.execstack=2"

@@ -86,7 +86,9 @@ struct trial_run {
 static void solve_again(struct engine *engine, struct trial_run *trial, const struct launch *launch)
 {
     const char *name = trial->problem.fault->name.file;
-    struct solution solution = solve(engine, &trial->job.launches, NULL);
+    struct solution solution =
+        solve(engine, &trial->job.launches,
+              trial->job.start || trial->job.command.count ? CURE_BY_RUN : CURE_BY_LINKS, NULL);
     trial->problem.cure = NULL;
     FOR_EACH (const struct problem, problem, solution.problems)
         if (problem->fault->prediction->launch == launch && shim_equal(problem->fault->name.file, name))

@@ -1,7 +1,7 @@
 // The follower's look at a program, in the fixed memory that it has after vfork.
 #include "fuzz.h"
 
-#include "finder/following.h"
+#include "resolve/following.h"
 
 static void try_input(struct shim_arena *arena, const char *data, size_t size)
 {

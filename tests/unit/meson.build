@@ -8,7 +8,6 @@ test(
     'scratch.c',
     'summaries.c',
     'test_arena.c',
-    'test_bundle_settings.c',
     'test_command_line.c',
     'test_diagnose.c',
     'test_driver.c',

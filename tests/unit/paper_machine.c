@@ -65,5 +65,5 @@ struct prediction *examined(const struct launch *launch)
 
 struct solution solved(void)
 {
-    return *solve_jobs(new_engine()).items[0];
+    return solve(new_engine(), &workload.jobs.items[0]->launches, CURE_BY_LINKS, NULL);
 }

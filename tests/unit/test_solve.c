@@ -107,13 +107,14 @@ Test(solve, what_worked_wins_a_conflict)
     EXPECT_TEXT(solution.problems.items[0]->fits->module.path, scratch_path(TOOLKIT CUBLAS));
 }
 
-Test(solve, a_harmful_link_gives_way_to_the_copy_in_use)
+Test(solve, a_harmful_link_is_dropped_and_no_other_copy_is_chosen)
 {
     LIBRARY("app/" CUBLAS);
     LIBRARY("own/" CUBLAS);
     launch_of(PROGRAM("app/broken", .needs = CUBLAS));
     launch_of(PROGRAM("other/working", .needs = CUBLAS, .runpath = scratch_path("own")));
-    EXPECT_TEXT(links_in(solved()), "own/" CUBLAS " last");
+    EXPECT_TEXT(links_in(solved()), "");
+    EXPECT_TEXT(file_for(solved().followed.items[0], CUBLAS), "app/" CUBLAS);
 }
 
 Test(solve, a_bystander_gets_no_cure_and_no_report)
@@ -143,7 +144,7 @@ Test(solve, only_cudashim_path_moves_a_program_off_a_copy_that_works)
     EXPECT_TEXT(links_in(solved()), "asked/" CUBLAS " last");
     EXPECT_TEXT(problems_in(solved()), "");
     struct engine *engine = new_engine();
-    engine->settings.skips_own_path = true;
+    engine->machine.skips_own_path = true;
     EXPECT_TEXT(links_in(*solve_jobs(engine).items[0]), "");
 }
 
@@ -204,9 +205,9 @@ Test(solve, a_spare_serves_only_where_the_finder_has_nothing)
     add_spare(arena, &overlay, CUBLAS, LIBRARY("spares/" CUBLAS));
     launch_of(PROGRAM("app/main", .needs = CUBLAS));
     const struct launches *launches = &workload.jobs.items[0]->launches;
-    EXPECT_TEXT(links_in(solve(new_engine(), launches, &overlay)), "spares/" CUBLAS " last");
+    EXPECT_TEXT(links_in(solve(new_engine(), launches, CURE_BY_LINKS, &overlay)), "spares/" CUBLAS " last");
     LIBRARY(TOOLKIT CUBLAS);
-    EXPECT_TEXT(links_in(solve(new_engine(), launches, &overlay)), TOOLKIT CUBLAS " last");
+    EXPECT_TEXT(links_in(solve(new_engine(), launches, CURE_BY_LINKS, &overlay)), TOOLKIT CUBLAS " last");
 }
 
 Test(solve, the_drivers_link_name_does_not_move_a_program_that_worked)

@@ -5,7 +5,7 @@ ENGINE_SUITE(verify);
 
 static struct plan plan;
 
-static struct harm harm_to(const struct launch *launch, struct conditions change)
+static const struct lookup *harm_to(const struct launch *launch, struct conditions change)
 {
     struct engine *engine = new_engine();
     struct prediction *before = examine(engine, launch, (struct conditions){0});
@@ -15,8 +15,8 @@ static struct harm harm_to(const struct launch *launch, struct conditions change
 // The name whose search goes wrong under the plan, or "none".
 static const char *harmed_name(const struct launch *launch)
 {
-    struct harm harm = harm_to(launch, (struct conditions){.plan = &plan});
-    return harm.lookup ? harm.lookup->name : "none";
+    const struct lookup *harm = harm_to(launch, (struct conditions){.plan = &plan});
+    return harm ? harm->name : "none";
 }
 
 static void link_to(const char *target, enum placement placement)
@@ -26,14 +26,12 @@ static void link_to(const char *target, enum placement placement)
 
 Test(verify, another_copy_is_harm_at_any_depth)
 {
-    const char *old = LIBRARY("system/" CUBLAS);
+    LIBRARY("system/" CUBLAS);
     LIBRARY("system/libmiddle.so", .needs = CUBLAS);
     link_to(LIBRARY("other/" CUBLAS), PLACE_LAST);
-    struct harm harm =
+    const struct lookup *harm =
         harm_to(launch_of(PROGRAM("app/main", .needs = "libmiddle.so")), (struct conditions){.plan = &plan});
-    cr_assert(harm.lookup && harm.lost);
-    cr_expect_eq(link_behind(harm.lookup), plan.links.items[0]);
-    EXPECT_TEXT(harm.lost->module.path, old);
+    cr_expect_eq(link_behind(harm), plan.links.items[0]);
 }
 
 Test(verify, the_same_file_by_another_way_is_no_harm)
@@ -63,8 +61,7 @@ Test(verify, a_neighbour_lost_with_the_origin_is_blamed_on_the_link)
     link_to(LIBRARY("own/" CUBLAS, .needs = "libhelper.so", .runpath = "$ORIGIN"), PLACE_LAST);
     struct launch *launch = launch_of(PROGRAM("app/main", .needs = CUBLAS, .runpath = scratch_path("own")));
     cr_assert_str_eq(harmed_name(launch), "libhelper.so");
-    cr_expect_eq(link_behind(harm_to(launch, (struct conditions){.plan = &plan}).lookup),
-                 plan.links.items[0]);
+    cr_expect_eq(link_behind(harm_to(launch, (struct conditions){.plan = &plan})), plan.links.items[0]);
 }
 
 Test(verify, a_program_that_missed_one_of_nvidias_libraries_has_nothing_to_lose)
@@ -124,11 +121,11 @@ Test(verify, the_drivers_stand_in_may_take_its_place_if_it_finds_the_same_one)
     overlay_file(arena, &overlay, scratch_path("app/" DRIVER), STAND_IN(DRIVER));
     REAL_DRIVER("system/" DRIVER);
     struct launch *launch = launch_of(PROGRAM("app/main", .needs = DRIVER, .runpath = "$ORIGIN"));
-    cr_expect_null(harm_to(launch, (struct conditions){.overlay = &overlay}).lookup);
+    cr_expect_null(harm_to(launch, (struct conditions){.overlay = &overlay}));
     REAL_DRIVER("app/" DRIVER);
     REAL_DRIVER("asked/" DRIVER);
     set_variable("CUDASHIM_PATH", "asked");
-    cr_expect_not_null(harm_to(launch, (struct conditions){.overlay = &overlay}).lookup);
+    cr_expect_not_null(harm_to(launch, (struct conditions){.overlay = &overlay}));
 }
 
 Test(verify, a_link_never_puts_the_drivers_stand_in_before_the_driver)

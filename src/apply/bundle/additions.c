@@ -1,7 +1,5 @@
-// From files that were tried out on paper to what will be written.
-#include "apply/bundle/planner.h"
+#include "apply/bundle/additions.h"
 
-#include "finder/gpu.h"
 #include "inputs/text_file.h"
 #include "os/files.h"
 #include "os/paths.h"
@@ -79,7 +77,7 @@ void try_file(const struct planner *planner, struct trial *trial, const char *pa
 }
 
 // What a new file may be a link to, or NULL if it has to be a copy.
-static const char *lasting_original(const struct planner *planner, const char *given, bool copies)
+static const char *lasting_original(const struct planner *planner, const char *given)
 {
     struct shim_arena *arena = planner->arena;
     const char *source = shim_os_real_path(arena, given);
@@ -94,32 +92,20 @@ static const char *lasting_original(const struct planner *planner, const char *g
         overlaid(arena, planner->overlay, source))
         return NULL;
     // A link by its SONAME outlives an upgrade of the library.
-    if (!copies && !overlaid(arena, planner->overlay, given))
+    if (!planner->copies && !overlaid(arena, planner->overlay, given))
         return tidy_path(arena, given);
-    return !copies || is_inside(source, planner->bundle->root) ? source : NULL;
+    return !planner->copies || is_inside(source, planner->bundle->root) ? source : NULL;
 }
 
-static void add_marker(struct planner *planner, const struct overlaid_file *stand_in)
-{
-    struct shim_arena *arena = planner->arena;
-    const char *path = shim_path(arena, shim_directory_of(arena, stand_in->path),
-                                 shim_required_marker(arena, shim_base_name(stand_in->source)));
-    plan_addition(planner, (struct addition){ENTRY_FILE, path,
-                                             .text = "Where a GPU works, a call that needs the real library "
-                                                     "ends the program, unless that is installed.\n"});
-}
-
-void accept_trial(struct planner *planner, const struct trial *trial, bool copies)
+void accept_trial(struct planner *planner, const struct trial *trial)
 {
     struct shim_arena *arena = planner->arena;
     // Last found, first written: a library never arrives ahead of its dependencies.
     for (size_t i = trial->files.count; i > 0; i--) {
         const struct overlaid_file *file = trial->files.items[i - 1];
-        const char *original = lasting_original(planner, file->source, copies);
+        const char *original = lasting_original(planner, file->source);
         if (original && is_inside(original, planner->bundle->root))
             original = relative_path(arena, shim_directory_of(arena, file->path), original);
-        if (shim_listed(&planner->required, file->source))
-            add_marker(planner, file);
         plan_addition(planner, original ? (struct addition){ENTRY_LINK, file->path, .source = original}
                                         : (struct addition){ENTRY_FILE, file->path,
                                                             shim_os_real_path(arena, file->source),
@@ -127,39 +113,4 @@ void accept_trial(struct planner *planner, const struct trial *trial, bool copie
     }
     if (trial->files.count)
         planner->overlay = trial->overlay;
-}
-
-struct shim_texts movable_places(const struct planner *planner, const struct prediction *prediction,
-                                 const struct lookup *lookup)
-{
-    struct shim_arena *arena = planner->arena;
-    struct shim_texts paths = {0};
-    // One copy beside a Python for Windows serves all of its packages.
-    bool is_programs = lookup->is_delayed || prediction->launch->dll_directories.count;
-    const struct loaded *needer = is_programs && prediction->program ? prediction->program : lookup->needer;
-    struct shim_places places = shim_loader_order(&planner->engine->machine, &prediction->seen,
-                                                  needer ? &needer->module : NULL, lookup->name);
-    FOR_EACH (const struct shim_place, place, places) {
-        const char *path = place->moves ? tidy_path(arena, place->file) : "";
-        if (is_inside(path, planner->bundle->root))
-            shim_push_new(arena, &paths, path);
-    }
-    return paths;
-}
-
-const char *free_place(const struct planner *planner, const struct prediction *prediction,
-                       const struct lookup *lookup)
-{
-    struct shim_arena *arena = planner->arena;
-    struct shim_texts paths = movable_places(planner, prediction, lookup);
-    FOR_EACH (const char, path, paths) {
-        const struct overlaid_file *planned = overlaid(arena, prediction->conditions.overlay, path);
-        const char *directory = shim_directory_of(arena, path);
-        bool can_be_made =
-            !is_taken(arena, directory) && is_directory(arena, shim_directory_of(arena, directory));
-        if ((planned ? !planned->source : !is_taken(arena, path)) &&
-            (is_directory(arena, directory) || can_be_made))
-            return path;
-    }
-    return NULL;
 }

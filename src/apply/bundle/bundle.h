@@ -13,6 +13,7 @@ struct addition {
     const char *source; // the file to copy, or where a link leads
     const char *text;   // the content, where there is no source
     bool executable;
+    bool is_cudashims; // a part of the bundle's own copy of cudashim, which is told of as a whole
 };
 SHIM_LIST(additions, const struct addition);
 

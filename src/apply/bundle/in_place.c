@@ -1,29 +1,127 @@
-// Libraries go where a program's run paths already look, if that serves it and harms nothing else in the
-// tree.
-#include "apply/bundle/planner.h"
+#include "apply/bundle/in_place.h"
 
-#include "engine/driver.h"
+#include "apply/bundle/additions.h"
+#include "apply/bundle/copies.h"
+#include "apply/bundle/python.h"
+#include "engine/links.h"
 #include "engine/verify.h"
+#include "finder/gpu.h"
+#include "os/files.h"
 #include "os/paths.h"
 
-// Returns false if some parcel has no place.
-static bool place_for(struct planner *planner, struct trial *trial, const struct tenant *tenant,
-                      bool has_launcher)
+bool can_have_launcher(const struct planner *planner, const struct process_group *group)
 {
+    return group->is_served && group->program && !group->job->python &&
+           planner->engine->system->has_global_scope && !group->processes.items[0]->present->home.is_secure;
+}
+
+// The files that the needer's run path would lead to, inside the tree and wherever it is moved.
+static struct shim_texts movable_places(const struct planner *planner, const struct prediction *prediction,
+                                        const struct lookup *lookup)
+{
+    struct shim_arena *arena = planner->arena;
+    struct shim_texts paths = {0};
+    // One copy beside an embedded Python for Windows serves all of its packages.
+    bool is_programs = lookup->is_delayed || prediction->launch->dll_directories.count;
+    const struct loaded *needer = is_programs && prediction->program ? prediction->program : lookup->needer;
+    struct shim_places places = shim_loader_order(&planner->engine->machine, &prediction->view.process,
+                                                  needer ? &needer->module : NULL, lookup->name);
+    FOR_EACH (const struct shim_place, place, places) {
+        const char *path = place->moves ? tidy_path(arena, place->file) : "";
+        if (is_inside(path, planner->bundle->root))
+            shim_push_new(arena, &paths, path);
+    }
+    return paths;
+}
+
+// The first of them that is free, or NULL. A hook registers a directory of its own.
+static const char *free_place(const struct planner *planner, const struct process_group *group,
+                              const struct prediction *prediction, const struct lookup *lookup)
+{
+    struct shim_arena *arena = planner->arena;
+    const char *hook = gets_hook(group) ? hook_directory(planner, group) : NULL;
+    struct shim_texts paths =
+        gets_hook(group) ? (struct shim_texts){0} : movable_places(planner, prediction, lookup);
+    if (hook)
+        shim_push(arena, &paths, shim_path(arena, hook, lookup->name));
+    FOR_EACH (const char, path, paths) {
+        const struct overlaid_file *planned = overlaid(arena, prediction->conditions.overlay, path);
+        const char *directory = shim_directory_of(arena, path);
+        bool can_be_made =
+            !is_taken(arena, directory) && is_directory(arena, shim_directory_of(arena, directory));
+        if ((planned ? !planned->source : !is_taken(arena, path)) &&
+            (is_directory(arena, directory) || can_be_made))
+            return path;
+    }
+    return NULL;
+}
+
+// Of the first page, which holds a file's layout and its build ID.
+static uint64_t hash_of_start(struct shim_arena *arena, const char *path)
+{
+    char page[SHIM_WINDOW_SIZE] = "";
+    intptr_t file = shim_os_open(arena, path);
+    if (file != -1) {
+        shim_os_read(file, 0, page, sizeof page);
+        shim_os_close(file);
+    }
+    return hash_more(EMPTY_HASH, page, sizeof page);
+}
+
+static bool has_same_content(struct shim_arena *arena, const struct reading *a, const struct reading *b)
+{
+    return a == b || (a->object.file.size == b->object.file.size &&
+                      hash_of_start(arena, a->path) == hash_of_start(arena, b->path));
+}
+
+// The first search for one of the copies that does not end on it, and that `skipped` does not name; or NULL.
+static const struct lookup *first_stray(const struct planner *planner, const struct bundled_process *process,
+                                        const struct prediction *prediction, const struct map *skipped)
+{
+    FOR_EACH (const struct opening, opening, prediction->openings) {
+        FOR_EACH (const struct lookup, lookup, opening->lookups) {
+            const struct library_copy *copy =
+                map_get(&process->copies_by_name, name_key(planner->arena, lookup->name));
+            if (!copy || !is_searched_for(lookup) || map_get(skipped, copy->name))
+                continue;
+            const struct reading *gets = lookup->result ? lookup->result->reading : NULL;
+            if (!gets || (gets != read_object(planner->engine, copy->source) &&
+                          !has_same_content(planner->arena, gets, copy->lookup->result->reading)))
+                return lookup;
+        }
+    }
+    return NULL;
+}
+
+// An empty stand-in that the program would not have started without.
+static bool is_for_start(const struct bundled_process *process, const struct library_copy *copy)
+{
+    return copy->lookup->without && link_for(process->followed, copy->lookup).is_for_start;
+}
+
+// Returns false if some copy has no place. The search goes as on another machine, to which the tree was
+// moved.
+static bool place_for(struct planner *planner, struct trial *trial, const struct process_group *group,
+                      const struct bundled_process *process)
+{
+    struct conditions moved = {
+        .overlay = trial->overlay, gets_hook(group) ? NULL : &process->copies_by_name, planner->bundle->root};
     struct map unplaced = {0};
-    while (tenant->parcels.count) {
-        const struct prediction *prediction =
-            examine_trial(planner, tenant, tenant->launch, trial, planner->copies);
-        const struct lookup *stray = first_stray(planner, tenant, prediction, &unplaced);
+    while (process->copies.count) {
+        const struct prediction *prediction = examine(planner->engine, process->launch, moved);
+        const struct lookup *stray = first_stray(planner, process, prediction, &unplaced);
         if (!stray)
             break;
-        const struct parcel *parcel = map_get(&tenant->parcels, name_key(planner->arena, stray->name));
+        const struct library_copy *copy =
+            map_get(&process->copies_by_name, name_key(planner->arena, stray->name));
         // On a run path, an empty stand-in would also serve whoever starts the program to learn if it works.
-        const char *path = has_launcher && parcel->is_empty ? NULL : free_place(planner, prediction, stray);
+        const char *path = can_have_launcher(planner, group) && is_for_start(process, copy)
+                               ? NULL
+                               : free_place(planner, group, prediction, stray);
         if (path)
-            try_file(planner, trial, path, parcel->source);
+            try_file(planner, trial, path, copy->source);
         else
-            map_add(planner->arena, &unplaced, parcel->name, parcel);
+            map_add(planner->arena, &unplaced, copy->name, copy);
     }
     return !unplaced.count;
 }
@@ -37,51 +135,97 @@ static bool would_meet(const struct planner *planner, const struct prediction *p
     return false;
 }
 
-// Predicts everyone with the trial's files. Returns false if that harms one, or does not serve the household.
-static bool verify(struct planner *planner, const struct trial *trial, const struct household *served,
-                   bool must_match, struct predictions *results)
+// The driver's stand-in would come ahead of one that works, and the program goes on using that.
+static void warn_of_short_stand_in(struct planner *planner, const struct prediction *prediction)
 {
-    FOR_EACH (const struct household, household, planner->households) {
-        FOR_EACH (const struct tenant, tenant, household->tenants) {
-            struct prediction *with = would_meet(planner, tenant->present, trial)
-                                          ? examine_trial(planner, tenant, tenant->launch, trial, false)
-                                          : tenant->present;
-            bool is_as_planned = household == served && matches_plan(tenant, with);
-            if (!is_as_planned &&
-                ((household == served && must_match) || find_harm(tenant->present, with).lookup))
-                return false;
+    const struct fault *fault = short_stand_in(prediction);
+    if (!fault || !comes_with_driver(&fault->name))
+        return;
+    struct choice refusal = {fault->name.file, .lacking = fault->gap->symbols.items[0], fault->needer->home};
+    shim_push_new(planner->arena, &planner->bundle->warnings,
+                  shim_format(planner->arena, "%s; so the loader must find a real driver",
+                              refusal_text(planner->arena, &refusal)));
+}
+
+// Predicts everyone with the trial's files. Returns the search at which that harms one, or NULL. The served
+// group may get what `run` would give it.
+static const struct lookup *verify(struct planner *planner, const struct trial *trial,
+                                   const struct process_group *served, struct predictions *results)
+{
+    FOR_EACH (const struct process_group, group, planner->groups) {
+        FOR_EACH (const struct bundled_process, process, group->processes) {
+            struct prediction *with = would_meet(planner, process->present, trial)
+                                          ? examine(planner->engine, process->launch,
+                                                    (struct conditions){.overlay = trial->overlay})
+                                          : process->present;
+            const struct lookup *harm = find_harm(process->present, with);
+            if (harm && (group != served || find_harm(process->followed, with) ||
+                         first_unmet_choice(process->followed, with))) {
+                warn_of_short_stand_in(planner, with);
+                return harm;
+            }
             shim_push(planner->arena, results, with);
         }
     }
-    return true;
+    return NULL;
 }
 
-static bool has_parcels(const struct household *household)
+static void add_markers(struct planner *planner, const struct trial *trial,
+                        const struct bundled_process *process)
 {
-    FOR_EACH (const struct tenant, tenant, household->tenants)
-        if (tenant->parcels.count)
-            return true;
-    return false;
-}
-
-void place_on_run_paths(struct planner *planner, struct household *household)
-{
-    // A launcher needs a program, and a system on which it can get ahead of all else.
-    bool has_other_way = household->program && planner->engine->system->has_global_scope;
-    struct trial trial = start_trial(planner);
-    struct predictions results = {0};
-    bool is_whole = true;
-    if (!has_parcels(household))
-        return;
-    FOR_EACH (const struct tenant, tenant, household->tenants)
-        is_whole &= place_for(planner, &trial, tenant, has_other_way);
-    if ((has_other_way && !is_whole) || !verify(planner, &trial, household, has_other_way, &results)) {
-        household->needs_launcher = has_other_way;
-        return;
+    struct shim_arena *arena = planner->arena;
+    FOR_EACH (const struct overlaid_file, file, trial->files) {
+        const struct library_copy *copy =
+            map_get(&process->copies_by_name, name_key(arena, shim_base_name(file->path)));
+        if (!copy || !copy->lookup->without || !link_for(process->followed, copy->lookup).is_required ||
+            is_the_driver(&copy->lookup->result->name))
+            continue;
+        plan_addition(planner,
+                      (struct addition){ENTRY_FILE,
+                                        shim_path(arena, shim_directory_of(arena, file->path),
+                                                  shim_required_marker(arena, shim_base_name(file->source))),
+                                        .text = "Where a GPU works, a call that needs the real library ends "
+                                                "the program, unless that is installed.\n"});
     }
-    accept_trial(planner, &trial, planner->copies);
+}
+
+// Returns whether it has given up a stand-in that was only to go ahead of the driver which the loader finds.
+static bool give_up_stand_in(struct planner *planner, const struct process_group *group, const char *name)
+{
+    bool has_given_up = false;
+    FOR_EACH (struct bundled_process, process, group->processes) {
+        const struct library_copy *copy = map_get(&process->copies_by_name, name_key(planner->arena, name));
+        if (!copy || copy->lookup->without || !comes_with_driver(&copy->lookup->result->name))
+            continue;
+        map_set(planner->arena, &process->copies_by_name, name_key(planner->arena, name), NULL);
+        has_given_up = true;
+    }
+    return has_given_up;
+}
+
+void place_on_run_paths(struct planner *planner, struct process_group *group)
+{
+    struct trial trial;
+    struct predictions results;
+    const struct lookup *harm = NULL;
+    do {
+        trial = start_trial(planner);
+        results = (struct predictions){0};
+        group->is_in_place = true;
+        FOR_EACH (const struct bundled_process, process, group->processes)
+            group->is_in_place &= place_for(planner, &trial, group, process);
+        if (!trial.files.count || (!group->is_in_place && can_have_launcher(planner, group)))
+            return;
+        harm = verify(planner, &trial, group, &results);
+    } while (harm && give_up_stand_in(planner, group, harm->name));
+    group->is_in_place &= !harm;
+    if (harm)
+        return;
+    FOR_EACH (const struct bundled_process, process, group->processes)
+        add_markers(planner, &trial, process);
+    accept_trial(planner, &trial);
     size_t next = 0;
-    FOR_EACH (const struct household, other, planner->households)
-        FOR_EACH (struct tenant, tenant, other->tenants)
-            tenant->present = results.items[next++];
+    FOR_EACH (const struct process_group, other, planner->groups)
+        FOR_EACH (struct bundled_process, process, other->processes)
+            process->present = results.items[next++];
 }

@@ -1,36 +1,42 @@
 // The state of plan_bundle(), for its own files.
-#ifndef APPLY_PLANNER_H
-#define APPLY_PLANNER_H
+#ifndef APPLY_BUNDLE_PLANNER_H
+#define APPLY_BUNDLE_PLANNER_H
 
 #include "apply/bundle/bundle.h"
 
-struct parcel;
+// One library that a process must get from the tree.
+struct library_copy {
+    const char *name;
+    const char *source;          // for the driver, a stand-in
+    const struct lookup *lookup; // in the followed process
+};
+SHIM_LIST(library_copies, const struct library_copy);
 
-// One launch in the tree.
-struct tenant {
-    struct household *household;
+// One process of the tree.
+struct bundled_process {
     struct launch *launch; // with nothing of an earlier bundle's in its way
     struct prediction
-        *planned; // what the engine's plan gives it, which the bundle must match; NULL if it is not served
-    struct prediction *present; // with the additions so far, and no launcher or hook
-    struct prediction *final;   // with a launcher or the hook, if it gets one
-    struct map parcels;         // by name
-    SHIM_LIST(parcel_list, const struct parcel) parcel_list;
+        *followed; // what `run` chooses for it, which the bundle must match; NULL if it is not served
+    struct prediction *present; // with the additions so far, and not followed
+    struct library_copies copies;
+    struct map copies_by_name;
 };
-SHIM_LIST(tenants, struct tenant);
+SHIM_LIST(bundled_processes, struct bundled_process);
 
-// The launches of one job. One that is not served is only kept from harm.
-struct household {
+// The processes of one job. A group that is not served is only kept from harm.
+struct process_group {
     const struct job *job;
     const char *program; // its real path; may be NULL
-    struct tenants tenants;
+    struct bundled_processes processes;
     bool is_served;
     struct solution solution;
-    struct map shortfalls; // by name, why its code must not get a stand-in; "" if it may
-    bool needs_launcher;
-    const char *launcher; // its path, once planned
+    bool is_in_place;     // its copies are on its run paths
+    bool needs_launcher;  // for what it is known to load
+    bool starts_others;   // that need a launcher, for all that is known
+    bool is_followed;     // by a launcher or the hook
+    const char *launcher; // its path; may be NULL
 };
-SHIM_LIST(households, struct household);
+SHIM_LIST(process_groups, struct process_group);
 
 struct planner {
     struct shim_arena *arena;
@@ -39,70 +45,17 @@ struct planner {
     const struct input *input;
     const struct installation *installation;
     bool copies; // an application takes its libraries along; an environment uses them where they are
-    struct households households;
-    const struct overlay *overlay;
-    struct map shortfalls;      // in the whole tree
-    struct shim_texts required; // the stand-ins that get a marker beside each copy
+    struct process_groups groups;
+    const struct overlay *overlay;  // the tree as it is planned so far
+    const char *follower_directory; // NULL while nothing needs the follower
 };
 
-// One library that a launch must get from the tree.
-struct parcel {
-    const char *name;
-    const char *source;
-    const struct reading *found; // what the plan gives; for the driver, the real one behind `source`
-    bool is_preloaded;           // nothing asks the loader for it
-    bool is_empty;               // a stand-in with nothing behind it, which is for this program alone
-};
-
-// Files that are tried out together, and added only if they verify.
-struct trial {
-    struct overlay *overlay;
-    SHIM_LIST(overlaid_files, const struct overlaid_file) files;
-};
-
-struct trial start_trial(const struct planner *planner);
-void try_file(const struct planner *planner, struct trial *trial, const char *path, const char *source);
-// With `copies`, files from outside the tree are copied; otherwise only stand-ins are.
-void accept_trial(struct planner *planner, const struct trial *trial, bool copies);
-// Adds the directories that lead to it too.
-void plan_addition(struct planner *planner, struct addition addition);
-// The content of one of our installed templates.
-const char *template_text(struct planner *planner, const char *name);
-void note_uncured(struct planner *planner, const char *sentence);
-void refuse_bundle(struct bundle *bundle, const char *sentence);
-
-// The files that the needer's run path would lead to, inside the tree and wherever it is moved.
-struct shim_texts movable_places(const struct planner *planner, const struct prediction *prediction,
-                                 const struct lookup *lookup);
-// The first of them that is free, or NULL.
-const char *free_place(const struct planner *planner, const struct prediction *prediction,
-                       const struct lookup *lookup);
-
-// Whether the stand-in for a part of the driver has all that its users import; if not, a warning says so.
-// `is_needed` if this machine has no driver in reach.
-bool stand_in_suffices(struct planner *planner, struct household *household, const struct shim_name *name,
-                       bool is_needed);
-void collect_parcels(struct planner *planner, struct tenant *tenant);
-// The first lookup of a parcel that does not end on it, and that `skipped` does not name; or NULL.
-const struct lookup *first_stray(const struct planner *planner, const struct tenant *tenant,
-                                 const struct prediction *prediction, const struct map *skipped);
-// With `is_shipped`, as on another machine.
-struct prediction *examine_trial(const struct planner *planner, const struct tenant *tenant,
-                                 const struct launch *launch, const struct trial *trial, bool is_shipped);
-bool matches_plan(const struct tenant *tenant, struct prediction *prediction);
-
-// Takes our link directories, all preloads and the current directory out of the engine's settings. Returns
-// whether there were any.
-bool forget_own_variables(struct engine *engine);
-
-bool uses_cuda(const struct household *household);
-void place_on_run_paths(struct planner *planner, struct household *household);
-void plan_launchers(struct planner *planner);
-void plan_hook(struct planner *planner, struct household *household);
-// A script gets no launcher, and what it starts by itself is not cured.
-void warn_of_scripts(struct planner *planner);
-void account_for_faults(struct planner *planner);
-// Ours must go along with our files when they are passed on.
-void add_licence(struct planner *planner);
+static inline bool uses_cuda(const struct process_group *group)
+{
+    FOR_EACH (const struct bundled_process, process, group->processes)
+        if (process->followed && process->followed->uses_cuda)
+            return true;
+    return false;
+}
 
 #endif

@@ -27,7 +27,7 @@ static bool keep(struct removal *removal, const char *path, const char *reason)
 void remove_compiled_hook(struct shim_arena *arena, const char *directory)
 {
     const char *cache = shim_path(arena, directory, "__pycache__");
-    if (!shim_equal(shim_base_name(directory), HOOK_PACKAGE) || link_target(arena, cache))
+    if (!shim_equal(shim_base_name(directory), BUNDLED_DIRECTORY) || link_target(arena, cache))
         return;
     struct shim_texts files = shim_expand(arena, cache, "__init__.*.pyc", "");
     FOR_EACH (const char, file, files)
@@ -42,7 +42,7 @@ static bool is_needed_by_kept_file(const struct removal *removal, const char *en
     FOR_EACH (const char, kept, removal->kept)
         if (is_inside(kept, entry) ||
             (shim_equal(shim_base_name(kept), HOOK_PATH_FILE) &&
-             is_inside(entry, shim_path(arena, shim_directory_of(arena, kept), HOOK_PACKAGE))))
+             is_inside(entry, shim_path(arena, shim_directory_of(arena, kept), BUNDLED_DIRECTORY))))
             return true;
     return false;
 }

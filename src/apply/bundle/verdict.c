@@ -1,11 +1,12 @@
-// Whether the tree that a bundle leaves verifies, and if not, why.
-#include "apply/bundle/planner.h"
+#include "apply/bundle/verdict.h"
 
-#include "inputs/folder.h"
-#include "inputs/launcher.h"
-#include "inputs/script.h"
-#include "inputs/text_file.h"
-#include "os/paths.h"
+#include "engine/verify.h"
+
+static const char *only_run_gives(struct shim_arena *arena, const char *file, const struct loaded *needer)
+{
+    return shim_format(arena, "a bundle has no way to give %s to %s; use `cudashim run`", file,
+                       needer ? shim_base_name(needer->module.path) : "the program");
+}
 
 static const char *sentence_for(struct shim_arena *arena, const struct fault *fault, bool run_cures)
 {
@@ -16,7 +17,7 @@ static const char *sentence_for(struct shim_arena *arena, const struct fault *fa
                            "%s, which %s needs, %s, and is not one of NVIDIA's; `cudashim doctor` says more",
                            file, needer, fault->gap ? "is too old" : "cannot be loaded");
     if (run_cures)
-        return shim_format(arena, "a bundle has no way to give %s to %s; use `cudashim run`", file, needer);
+        return only_run_gives(arena, file, fault->needer);
     if (fault->gets)
         return shim_format(arena,
                            "'%s' will not do as %s (%s), and nothing here can take its place; `cudashim "
@@ -99,21 +100,20 @@ static void check_majors(struct bundle *bundle, const struct prediction *predict
             "two CUDA major versions would be in one process; `cudashim doctor` says whose they are");
 }
 
-static const struct problem *problem_about(const struct household *household, const struct tenant *tenant,
-                                           const struct fault *fault)
+static const struct problem *problem_about(const struct process_group *group,
+                                           const struct bundled_process *process, const struct fault *fault)
 {
-    FOR_EACH (const struct problem, problem, household->solution.problems)
-        if (problem->fault->prediction->launch == tenant->launch &&
+    FOR_EACH (const struct problem, problem, group->solution.problems)
+        if (problem->fault->prediction->launch == process->launch &&
             shim_equal(problem->fault->name.file, fault->name.file))
             return problem;
     return NULL;
 }
 
-static const char *special_reason(const struct planner *planner, const struct household *household,
+static const char *special_reason(const struct planner *planner, const struct problem *problem,
                                   const struct fault *fault)
 {
     struct shim_arena *arena = planner->arena;
-    const struct fault *refusal = refusal_for(&household->solution, fault->name.file);
     const char *current =
         fault->gets ? NULL : passed_over_in_current_directory(planner->engine, fault->name.file);
     if (current)
@@ -122,64 +122,51 @@ static const char *special_reason(const struct planner *planner, const struct ho
             shim_os_native_path(arena, current),
             fault->name.library ? "to take that copy along, name its folder in CUDASHIM_PATH"
                                 : "copy it beside the program");
-    if (!refusal)
+    if (!problem || !problem->refusal)
         return NULL;
     return shim_format(arena, "%s; `cudashim doctor` says what to install",
-                       shortfall_text(arena, refusal->name.file, refusal->gap->symbols.items[0],
-                                      refusal->needer->home->path));
+                       refusal_text(arena, problem->refusal));
 }
 
-static void enter_household(struct account *account, const struct planner *planner,
-                            const struct household *household)
+static void enter_group(struct account *account, const struct planner *planner,
+                        const struct process_group *group)
 {
-    FOR_EACH (const struct tenant, tenant, household->tenants) {
-        const struct prediction *left = tenant->final ? tenant->final : tenant->present;
+    FOR_EACH (const struct bundled_process, process, group->processes) {
+        struct prediction *left =
+            group->is_followed ? group->solution.after.items[process_at] : process->present;
+        size_t count = planner->bundle->uncured.count;
         FOR_EACH (const struct fault, fault, left->faults) {
-            const struct problem *problem = problem_about(household, tenant, fault);
+            const struct problem *problem = problem_about(group, process, fault);
             if (fault->is_excusable && !(problem && problem->fault->is_excusable && is_serious(problem)))
                 continue;
-            enter(account, fault, special_reason(planner, household, fault),
+            enter(account, fault, special_reason(planner, problem, fault),
                   problem && problem->cure && !problem->obstacle);
         }
         check_majors(planner->bundle, left);
+        // Code may do without a library, and then leave the GPU unused.
+        const struct lookup *unmet = count == planner->bundle->uncured.count &&
+                                             group->solution.after.items[process_at] == process->followed
+                                         ? first_unmet_choice(process->followed, left)
+                                         : NULL;
+        if (unmet && !unmet->opening->is_speculative && !unmet->opening->is_from_text)
+            shim_push_new(planner->arena, &planner->bundle->uncured,
+                          only_run_gives(planner->arena, unmet->name, unmet->needer));
     }
 }
 
 void account_for_faults(struct planner *planner)
 {
     struct account account = {.bundle = planner->bundle};
-    FOR_EACH (const struct household, household, planner->households)
-        if (household->is_served)
-            enter_household(&account, planner, household);
+    FOR_EACH (const struct process_group, group, planner->groups)
+        if (group->is_served)
+            enter_group(&account, planner, group);
     close_account(&account);
 }
 
-void warn_of_scripts(struct planner *planner)
+void account_for_problems(struct bundle *bundle, const struct solutions *solutions)
 {
-    struct shim_arena *arena = planner->arena;
-    struct shim_texts files = main_files(arena, planner->bundle->root);
-    FOR_EACH (const char, file, files) {
-        if (!is_script(arena, file) || read_launcher(arena, file))
-            continue;
-        const char *text = shim_read_whole(arena, file, LARGEST_TEXT_FILE, NULL);
-        FOR_EACH (const struct household, household, planner->households)
-            if (text && household->launcher && household->needs_launcher &&
-                strstr(text, shim_format(arena, "/%s", shim_base_name(household->program))) &&
-                !strstr(text, shim_base_name(household->launcher)))
-                shim_push(arena, &planner->bundle->warnings,
-                          shim_format(arena, "if the script '%s' starts '%s', make it start '%s' instead",
-                                      file, household->program, household->launcher));
-    }
-}
-
-void verify_bundle(struct bundle *bundle, struct engine *engine)
-{
-    forget_own_variables(engine);
-    engine->settings.skips_own_path = true;
-    engine->machine.only_folder = bundle->takes_stand_ins_only ? bundle->root : NULL;
     struct account account = {.bundle = bundle};
-    struct solutions solutions = solve_jobs(engine);
-    FOR_EACH (const struct solution, solution, solutions) {
+    FOR_EACH (const struct solution, solution, *solutions) {
         FOR_EACH (const struct problem, problem, solution->problems)
             if (is_serious(problem))
                 enter(&account, problem->fault, NULL, problem->cure && !problem->obstacle);

@@ -3,6 +3,7 @@
 // away.
 #include "apply/bundle/ledger.h"
 
+#include "apply/bundle/renewal.h"
 #include "os/files.h"
 #include "os/paths.h"
 
@@ -23,6 +24,7 @@ struct transaction {
     struct manifest wanted; // what the tree has of ours in the end
     struct steps steps;
     struct deeds deeds;
+    struct shim_texts told; // the directories that have had their line
 };
 
 static bool give_up(struct transaction *transaction, const char *sentence)
@@ -92,6 +94,30 @@ static bool prepare_step(struct transaction *transaction, const struct addition 
     return true;
 }
 
+// A link inside the tree leads to a file that is renewed by itself.
+static bool is_renewed_library(struct shim_arena *arena, const struct step *step)
+{
+    const char *target = link_target(arena, step->addition->path);
+    return step->replaces && step->addition->source && shim_os_is_absolute(step->addition->source) &&
+           (!target || shim_os_is_absolute(target));
+}
+
+static void renew_libraries(struct transaction *transaction)
+{
+    struct steps renewed = {0};
+    struct shim_texts paths = {0};
+    FOR_EACH (struct step, step, transaction->steps) {
+        if (!is_renewed_library(transaction->arena, step))
+            continue;
+        shim_push(transaction->arena, &renewed, step);
+        shim_push(transaction->arena, &paths, step->addition->path);
+    }
+    bool is_done =
+        paths.count > 1 && HOST_SYSTEM->has_symbolic_links && renew_together(transaction->bundle, &paths);
+    FOR_EACH (struct step, step, renewed)
+        step->done = is_done;
+}
+
 static bool carry_out(struct transaction *transaction)
 {
     struct shim_arena *arena = transaction->arena;
@@ -101,6 +127,13 @@ static bool carry_out(struct transaction *transaction)
                                               : !write_partial(arena, addition))
             return cannot_write(transaction, addition->path);
     }
+    FOR_EACH (struct step, step, transaction->steps) {
+        const char *path = step->addition->path;
+        if (!step->done && !step->replaces && step->addition->source &&
+            !(step->done = move_file(arena, partial_name(arena, path), path)))
+            return cannot_write(transaction, path);
+    }
+    renew_libraries(transaction);
     FOR_EACH (struct step, step, transaction->steps) {
         const char *path = step->addition->path;
         if (!step->done && !(step->done = move_file(arena, partial_name(arena, path), path)))
@@ -139,7 +172,10 @@ static void tell_of(struct transaction *transaction, const struct step *step, bo
     const char *verb =
         step->replaces ? (dry_run ? "would renew" : "renewed") : (dry_run ? "would add" : "added");
     const char *how = addition->kind == ENTRY_LINK ? "a link to" : "from";
-    if (addition->kind != ENTRY_DIRECTORY)
+    const char *directory = shim_directory_of(transaction->arena, addition->path);
+    if (addition->is_cudashims && shim_push_new(transaction->arena, &transaction->told, directory))
+        add_deed(transaction->arena, &transaction->deeds, verb, directory, "  (a copy of cudashim)");
+    if (addition->kind != ENTRY_DIRECTORY && !addition->is_cudashims)
         add_deed(transaction->arena, &transaction->deeds, verb, addition->path,
                  addition->source ? shim_format(transaction->arena, "  (%s %s)", how, addition->source) : "");
 }

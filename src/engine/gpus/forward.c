@@ -5,29 +5,7 @@
 #include "engine/driver.h"
 #include "engine/gpus/fitness.h"
 #include "engine/gpus/history.h"
-#include "finder/discovery.h"
-
-struct survey {
-    struct engine *engine;
-    struct shim_request request;
-    struct shim_candidates drivers;
-};
-
-static bool take_if_newer(const struct shim_place *place, void *context)
-{
-    struct survey *survey = context;
-    struct engine *engine = survey->engine;
-    const char *path = shim_path(engine->arena, place->directory, survey->request.name.file);
-    // Most are older, as in any container image, and their names tell.
-    const char *version =
-        shim_last_version(engine->arena, shim_base_name(shim_os_real_path(engine->arena, path)));
-    if (place->is_untrusted || shim_compare_versions(version, shim_kernel_module(&engine->machine)) <= 0)
-        return false;
-    struct shim_candidate *driver = shim_judge(&engine->machine, &survey->request, path, place->origin);
-    if (driver && driver->verdict == SHIM_FIT)
-        shim_push(engine->arena, &survey->drivers, driver);
-    return false;
-}
+#include "resolve/drivers.h"
 
 static struct shim_request driver_request(struct engine *engine, const struct prediction *prediction)
 {
@@ -45,18 +23,9 @@ static const char *usual_version(struct engine *engine, const struct prediction 
 struct shim_candidates newer_drivers(struct engine *engine, const struct prediction *prediction)
 {
     struct shim_candidates newer = {0};
-    if (engine->platform != SHIM_HOST_PLATFORM || !shim_kernel_module(&engine->machine))
-        return newer;
-    struct survey survey = {engine, .request = driver_request(engine, prediction)};
-    struct shim_discovery discovery = {&engine->machine, engine->platform, .for_driver = true, take_if_newer,
-                                       .context = &survey};
-    if (prediction->program)
-        shim_discover(&discovery, SHIM_PREFIX_WITH_DRIVER,
-                      shim_directory_of(engine->arena,
-                                        shim_directory_of(engine->arena, prediction->program->home->path)));
-    shim_discover(&discovery, SHIM_FORWARD_DRIVERS, "");
-    const char *usual = survey.drivers.count ? usual_version(engine, prediction) : NULL;
-    FOR_EACH (struct shim_candidate, driver, survey.drivers)
+    struct shim_candidates drivers = forward_compatible_drivers(&engine->machine, &prediction->home);
+    const char *usual = drivers.count ? usual_version(engine, prediction) : NULL;
+    FOR_EACH (struct shim_candidate, driver, drivers)
         if (usual && shim_compare_versions(driver->version, usual) > 0)
             shim_push(engine->arena, &newer, driver);
     return newer;

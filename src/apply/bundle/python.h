@@ -1,0 +1,21 @@
+// A Python environment gets a .pth file and a small package. On Linux that loads the follower, and on Windows
+// it registers its DLLs.
+#ifndef APPLY_BUNDLE_PYTHON_H
+#define APPLY_BUNDLE_PYTHON_H
+
+#include "apply/bundle/planner.h"
+
+// An embedded Python may never read a .pth file, and is moved with its application, so it gets copies.
+static inline bool gets_hook(const struct process_group *group)
+{
+    return group->job->python && !group->job->python->embedding;
+}
+
+// NULL if that Python has no site of its own in the tree.
+const char *hook_directory(const struct planner *planner, const struct process_group *group);
+// Whether the group is that of such a Python, or of a library that is for it to open.
+bool is_followed_by_hook(const struct planner *planner, const struct process_group *group);
+
+void add_hook(struct planner *planner, const struct process_group *group);
+
+#endif

@@ -1,0 +1,161 @@
+#include "resolve/family.h"
+
+#include "finder/discovery.h"
+#include "finder/dll_order.h"
+#include "finder/edition.h"
+#include "finder/family.h"
+#include "finder/systems.h"
+
+static const struct {
+    const char *dlls;
+    const char *outsider;
+} outsiders[] = {
+    {"cudnn*64_8.dll", "zlibwapi.dll"},
+};
+
+const char *outsider_of(const struct shim_name *name)
+{
+    for (size_t i = 0; name->library && i < COUNT(outsiders); i++)
+        if (shim_match(outsiders[i].dlls, name->file))
+            return outsiders[i].outsider;
+    return NULL;
+}
+
+// One name that a library needs or opens.
+struct family_search {
+    struct walk *walk;
+    struct shim_arena *arena;
+    const struct resolved *resolved;
+    struct choice *choice;
+    bool is_chosen; // the needer
+};
+
+static bool take_path(const struct family_search *search, const char *path, const char *origin)
+{
+    struct view *view = search->walk->view;
+    struct search_end end = {{.file = path}, .file = view->read(view, &(struct shim_place){.file = path})};
+    if (!can_be_loaded(&search->walk->process, &end) || !end.file->object.is_library)
+        return false;
+    struct shim_candidate candidate = {
+        {path, .object = end.file->object}, origin, .reason = "fit", .version = ""};
+    search->choice->candidate = KEEP(search->arena, struct shim_candidate, &candidate);
+    search->choice->file = path;
+    return true;
+}
+
+static bool take_outsider_in(const struct shim_place *place, void *context)
+{
+    const struct family_search *search = context;
+    return *place->directory && !place->is_untrusted &&
+           take_path(search, shim_library_path(search->arena, place->directory, search->resolved->name),
+                     "with NVIDIA's");
+}
+
+// Users put it where NVIDIA's libraries are.
+static bool take_outsider(struct family_search *search)
+{
+    struct shim_machine *machine = search->walk->view->machine;
+    struct shim_discovery discovery = {machine, search->walk->process.platform, .visit = take_outsider_in,
+                                       .context = search};
+    struct shim_texts own_path = shim_own_path(machine);
+    FOR_EACH (const char, directory, own_path)
+        if (take_outsider_in(&(struct shim_place){.directory = directory}, search))
+            return true;
+    return shim_discover(&discovery, SHIM_ENVIRONMENT, "") || shim_discover(&discovery, SHIM_MACHINE, "");
+}
+
+// A chosen library may lie where its run path no longer leads to the other libraries that came with it, and a
+// DLL has none.
+static bool take_neighbour(const struct family_search *search)
+{
+    const struct resolved *resolved = search->resolved;
+    if (!search->is_chosen || resolved->is_root || resolved->is_loaded ||
+        shim_is_nvidias(search->arena, resolved->name))
+        return false;
+    const char *path = shim_library_path(
+        search->arena, shim_directory_of(search->arena, resolved->needer->path), resolved->name);
+    return shim_exists(search->arena, path) &&
+           (!resolved->end.file ||
+            !has_versions_for(search->arena, resolved->end.file->path, resolved->name, resolved->needer)) &&
+           take_path(search, path, "beside it");
+}
+
+static const char *own_name(const struct shim_module *library)
+{
+    return library->object.soname && !shim_is_dll(library->path) ? library->object.soname
+                                                                 : shim_base_name(library->path);
+}
+
+bool is_of_another_installation(struct shim_arena *arena, const char *part, const struct shim_module *library)
+{
+    struct shim_object theirs;
+    const char *directory = shim_directory_of(arena, shim_os_real_path(arena, part));
+    return !shim_object_read(arena, shim_library_path(arena, directory, own_name(library)), NULL, &theirs) &&
+           !theirs.is_stand_in && !shim_is_same_build(&theirs, &library->object);
+}
+
+// A dependency is judged by its symbols, unless its needer was chosen. A loaded part is another's only where
+// a second copy of its library was chosen.
+static bool may_get_foreign_part(const struct family_search *search)
+{
+    const struct resolved *resolved = search->resolved;
+    struct view *view = search->walk->view;
+    if (!resolved->is_loaded)
+        return !resolved->end.file || resolved->is_root || search->is_chosen;
+    return (search->is_chosen || (resolved->is_root && view->was_chosen(view, resolved->needer))) &&
+           is_of_another_installation(search->arena, resolved->result->path, resolved->needer);
+}
+
+// A part is the one that was installed with its library. Where none was, the library does without, and must
+// not get another release's: then the choice is the path at which it would have been.
+static bool take_part(const struct family_search *search, const struct shim_name *name)
+{
+    struct shim_arena *arena = search->arena;
+    const struct resolved *resolved = search->resolved;
+    const struct shim_module *needer = resolved->needer;
+    const struct object_file *gets = resolved->end.file;
+    if (!shim_match(name->library->family, resolved->name) || !may_get_foreign_part(search))
+        return false;
+    struct shim_request request = {*name, .process = &search->walk->process};
+    const struct shim_candidate *main_library =
+        search->walk->view->judge(search->walk->view, &request, needer->path);
+    if (!main_library || main_library->verdict == SHIM_STAND_IN)
+        return false;
+    struct shim_modules family = shim_family_of(arena, name->library, main_library, name->library->family);
+    if (gets) {
+        struct shim_candidate rejected = {
+            {gets->path, .object = gets->object}, resolved->end.place.origin, .version = ""};
+        shim_reject(&rejected, SHIM_FAILED, OF_ANOTHER_INSTALLATION);
+        search->choice->rejected = KEEP(arena, struct shim_candidate, &rejected);
+    }
+    search->choice->is_scoped = resolved->is_loaded && !resolved->is_root;
+    search->choice->is_own = resolved->is_loaded;
+    FOR_EACH (const struct shim_module, member, family)
+        if (shim_equal_any_case(member->object.soname, resolved->name))
+            return !(gets && resolved->result &&
+                     shim_is_same_build(&resolved->result->object, &member->object)) &&
+                   take_path(search, member->path, "beside it");
+    if (!gets || !resolved->is_root || !is_of_another_installation(arena, gets->path, needer))
+        return false;
+    search->choice->file =
+        shim_path(arena, shim_directory_of(arena, shim_os_real_path(arena, needer->path)), resolved->name);
+    return true;
+}
+
+bool choose_from_family(struct walk *walk, const struct resolved *resolved, struct choice *choice)
+{
+    const struct shim_module *needer = resolved->needer;
+    if (!needer)
+        return false;
+    struct family_search search = {walk, walk->view->machine->arena, resolved, .choice = choice};
+    FOR_EACH (const struct choice, other, walk->choices)
+        search.is_chosen |= shim_equal(other->file, needer->path);
+    struct shim_name name;
+    if (take_neighbour(&search))
+        return true;
+    if (!shim_name_parse(search.arena, own_name(needer), &name))
+        return false;
+    return take_part(&search, &name) ||
+           (!resolved->result && shim_equal_any_case(outsider_of(&name), resolved->name) &&
+            take_outsider(&search));
+}
