@@ -49,7 +49,7 @@ static void warn_of_unmet_choices(const struct solution *solution, bool follows)
 {
     struct shim_texts told = {0};
     FOR_EACH (const struct prediction, followed, solution->followed) {
-        const struct lookup *unmet = first_unmet_choice(followed, solution->after.items[followed_at]);
+        const struct lookup *unmet = first_difference(followed, solution->after.items[followed_at]);
         if (unmet && (!follows || unmet->opening->kind == OPENING_START) &&
             shim_push_new(memory, &told, unmet->name))
             warn(shim_format(memory, "variables cannot give %s the %s that it should get; use `cudashim %s`",

@@ -95,8 +95,7 @@ struct environment fix_for(struct workload *workload, struct shim_texts *build_w
     if (build_words)
         add_build(workload, build_words);
     remember_variables(workload, remembered_in(memory, own_installation()->bundle));
-    workload->is_gpu_optional |=
-        is_gpu_optional_on(&(struct shim_machine){memory, .remembered = workload->remembered});
+    workload->is_gpu_optional |= shim_switch(memory, GPU_OPTIONAL_VARIABLE);
     struct engine *engine = start_engine(workload);
     struct environment environment = plan_and_apply(engine);
     // With nowhere to put links, preloads cure the start, and the follower the rest.

@@ -6,6 +6,7 @@
 #include "engine/driver.h"
 #include "engine/family.h"
 #include "engine/verify.h"
+#include "finder/edition.h"
 #include "os/paths.h"
 
 SHIM_LIST(requests, const struct shim_request);
@@ -138,7 +139,7 @@ static void add_family(struct linker *linker, struct prediction *plain, const st
             lookup.name, member->path,       on_the_path(lookup.to_beat), library->lookup->origin,
             head,        .is_optional = true};
         bool is_reached =
-            lookup.file && read_object(engine, lookup.file) == read_object(engine, member->path);
+            lookup.file && shim_is_same_build(&read_object(engine, lookup.file)->object, &member->object);
         if (!is_reached && !engine->only_preloads && !link_named(&linker->plan, link.name) &&
             !is_rejected(linker, &link))
             replace_link(linker, NULL, &link);

@@ -62,6 +62,7 @@ static struct loaded *add_object(const struct recorder *recorder, const struct l
                               .lookup = lookup,
                               .opening = recorder->opening};
     object->home = home_of(arena, object, parent);
+    object->nearest_link = link_behind(lookup);
     const char *name = reading->object.soname && !shim_is_dll(lookup->path) ? reading->object.soname
                                                                             : shim_base_name(lookup->path);
     if (!reading->object.is_library || !shim_name_parse(arena, name, &object->name))

@@ -51,6 +51,7 @@ struct loaded {
     bool is_drivers;                    // it comes with the driver, or was brought in by what does
     bool is_at_fault;                   // set by diagnose(), as is the next
     const struct loaded *nearest_fault; // of itself and those that brought it in; may be NULL
+    const struct link *nearest_link;    // by which it, or one that brought it in, was reached; may be NULL
     unsigned long mark;                 // for a traversal; see new_mark()
 };
 
@@ -155,6 +156,12 @@ static inline bool is_for_command(const struct launch *launch, const struct open
 static inline const struct loaded *fault_above(const struct loaded *object)
 {
     return object->lookup->needer ? object->lookup->needer->nearest_fault : NULL;
+}
+
+// The link that has led to the search, directly or through what it brought in; or NULL.
+static inline const struct link *link_behind(const struct lookup *lookup)
+{
+    return !lookup ? NULL : lookup->link || !lookup->needer ? lookup->link : lookup->needer->nearest_link;
 }
 
 // A value that no object's `mark` has yet.

@@ -29,13 +29,15 @@ static bool starts(const struct prediction *after, const struct fault *fault)
     return true;
 }
 
-// The decision on the fault's library, or NULL. One that has chosen a file goes first.
+// The decision on the fault's library, or NULL. One that has chosen a file goes first, then one that has
+// refused a stand-in.
 static const struct lookup *decision_on(const struct prediction *followed, const struct fault *fault)
 {
     const struct lookup *decision = NULL;
     FOR_EACH (const struct opening, opening, followed->openings)
         FOR_EACH (const struct lookup, lookup, opening->lookups)
-            if (lookup->choice && !(decision && decision->without) &&
+            if (lookup->choice &&
+                !(decision && (decision->without || (decision->choice->lacking && !lookup->without))) &&
                 (shim_equal_any_case(lookup->name, fault->name.file) ||
                  (fault->need == NEED_SYMBOL && lookup->choice->request.name.library == fault->name.library)))
                 decision = lookup;
@@ -199,9 +201,9 @@ bool is_serious(const struct problem *problem)
     bool is_in_reach =
         problem->fits || (problem->cure && (fault->need == NEED_SYMBOL ||
                                             (fault->opening->is_delayed && is_fully_replaced(&fault->name))));
-    bool is_guess =
-        fault->opening->is_speculative ||
-        (fault->need == NEED_BY_NAME && !is_the_driver(&fault->name) && !fault->opening->is_observed);
+    bool is_guess = fault->opening->is_speculative ||
+                    ((fault->need == NEED_BY_NAME || fault->opening->kind == OPENING_GUESS) &&
+                     !is_the_driver(&fault->name) && !fault->opening->is_observed);
     bool may_work = fault->is_self_served || (fault->lookup && fault->lookup->depends_on_order);
     return !fault->is_excusable || (fault->name.library && is_in_reach && !is_guess && !may_work);
 }

@@ -2,13 +2,7 @@
 
 #include "base/text.h"
 #include "engine/driver.h"
-
-const struct link *link_behind(const struct lookup *lookup)
-{
-    while (lookup && !lookup->link)
-        lookup = lookup->needer ? lookup->needer->lookup : NULL;
-    return lookup ? lookup->link : NULL;
-}
+#include "finder/edition.h"
 
 static bool is_asked_for(const struct loaded *object)
 {
@@ -286,4 +280,22 @@ const struct lookup *first_unmet_choice(const struct prediction *followed, struc
             !is_as_chosen(other, chosen))
             return chosen;
     return NULL;
+}
+
+const struct lookup *first_difference(const struct prediction *followed, struct prediction *other)
+{
+    const struct lookup *unmet = first_unmet_choice(followed, other);
+    FOR_EACH (const struct opening, opening, followed->openings) {
+        FOR_EACH (const struct lookup, lookup, opening->lookups) {
+            const struct lookup *same =
+                !unmet && opening->loads && lookup->result && lookup->result->name.library
+                    ? counterpart_in(other, lookup)
+                    : NULL;
+            if (same && same->result &&
+                !shim_is_same_build(&same->result->module.object, &lookup->result->module.object) &&
+                !leads_to(other, same->result, lookup->result))
+                unmet = lookup;
+        }
+    }
+    return unmet;
 }

@@ -18,8 +18,7 @@ const struct lookup *counterpart_in(const struct prediction *prediction, const s
 bool is_as_chosen(struct prediction *prediction, const struct lookup *chosen);
 // The first choice that lets code load in the followed process, and that the other does not get; or NULL.
 const struct lookup *first_unmet_choice(const struct prediction *followed, struct prediction *other);
-
-// The link that took the lookup off its old way, or NULL.
-const struct link *link_behind(const struct lookup *lookup);
+// The same, or else the first search that nothing was chosen for, and that ends on another build there.
+const struct lookup *first_difference(const struct prediction *followed, struct prediction *other);
 
 #endif

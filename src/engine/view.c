@@ -199,22 +199,14 @@ static const struct shim_candidate *find_driver(struct view *view, const struct 
                                               : shim_search(view->machine, request, accept, context).chosen;
 }
 
-// Two kinds of file are known here that the finder may not meet. A copy in the application's own folder goes
-// first, since a script may well lead to it. What an earlier bundle has left comes last.
+// What an earlier bundle has left is hidden from the finder, and comes last.
 static const struct shim_candidate *find(struct view *view, const struct shim_request *request,
                                          shim_acceptor *accept, void *context)
 {
     const struct prediction *prediction = prediction_of(view);
     struct shim_arena *arena = view->machine->arena;
-    const struct map *companions = prediction->launch->companions;
     if (is_the_driver(&request->name))
         return find_driver(view, request, accept, context);
-    bool has_own = companions && !comes_with_driver(&request->name) && !shim_own_path(view->machine).count;
-    struct shim_candidate *own =
-        if_fit(view, request, has_own ? map_get(companions, name_key(arena, request->name.file)) : NULL,
-               "beside it");
-    if (own && accept(own, context))
-        return own;
     const struct shim_candidate *found = shim_search(view->machine, request, accept, context).chosen;
     struct shim_texts spares =
         spares_for(arena, found && found->verdict == SHIM_FIT ? NULL : prediction->conditions.overlay,

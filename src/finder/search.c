@@ -4,6 +4,11 @@
 #include "finder/discovery.h"
 #include "finder/dll_order.h"
 
+// Of the libraries that have led to a needer. Beyond those, only the program's surroundings are searched.
+enum {
+    MOST_NEAR_MODULES = 256
+};
+
 struct search {
     struct shim_machine *machine;
     struct shim_arena *arena;
@@ -150,14 +155,6 @@ static bool try_directories(struct search *search, struct shim_texts directories
     return false;
 }
 
-// What a bundle has at hand: its copies for the program, and the library path that it was made with.
-static bool try_bundle(struct search *search)
-{
-    return try_directories(search, search->request->process->copies, SHIM_DISCOVERED, "bundle") ||
-           try_directories(search, shim_remembered(search->machine, "LD_LIBRARY_PATH", ""), SHIM_DISCOVERED,
-                           "bundle's LD_LIBRARY_PATH");
-}
-
 static bool try_other_files(struct search *search, const struct shim_discovery *discovery,
                             const struct shim_place *place)
 {
@@ -230,7 +227,9 @@ static bool try_near(struct search *search, struct shim_discovery *discovery)
     FOR_EACH (const struct shim_module, module, modules) {
         if (try_near_module(search, discovery, module))
             return true;
-        const struct shim_module *next = module->parent ? module->parent : search->request->process->program;
+        const struct shim_module *next = module->parent && modules.count < MOST_NEAR_MODULES
+                                             ? module->parent
+                                             : search->request->process->program;
         if (next && !shim_holds(&modules, next))
             shim_push(search->arena, &modules, next);
     }
@@ -337,7 +336,11 @@ static bool discover(struct search *search)
         shim_push_all(search->arena, &discovery.visited, &earlier->visited);
         shim_push_all(search->arena, &search->listed, &earlier->listed);
     }
-    if (try_loader_order(search, &discovery) || try_near(search, &discovery) || try_bundle(search) ||
+    if (try_loader_order(search, &discovery) ||
+        try_directories(search, search->request->process->copies, SHIM_DISCOVERED, "bundle") ||
+        try_near(search, &discovery) ||
+        try_directories(search, shim_remembered(search->machine, "LD_LIBRARY_PATH", ""), SHIM_DISCOVERED,
+                        "bundle's LD_LIBRARY_PATH") ||
         (!earlier &&
          (shim_discover(&discovery, SHIM_ENVIRONMENT, "") || try_known_layouts(search, discovery))))
         return true;

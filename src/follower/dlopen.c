@@ -1,6 +1,7 @@
 #include "follower/dlopen.h"
 
 #include "follower/follower.h"
+#include "follower/interpose.h"
 #include "follower/live.h"
 #include "follower/loaded.h"
 #include "follower/missed.h"
@@ -10,6 +11,7 @@
 #include "os/linking.h"
 
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <string.h>
 
 static bool is_nvidias_name(struct shim_arena *arena, const char *name)
@@ -67,12 +69,22 @@ static const char *cure(struct shim_arena *arena, const char *name, int mode, co
     return name;
 }
 
+// Such a library looks in its own dependencies first, and would find the C library's dlopen there.
+static void follow_deep_binding(void)
+{
+    static atomic_bool is_done;
+    if (!follower()->is_late && follower()->link_map && !atomic_exchange(&is_done, true))
+        interpose(false);
+}
+
 struct prepared_call prepare_dlopen(const char *name, int mode, const void *caller)
 {
     struct shim_thread_state state = shim_os_enter();
     struct prepared_call call = {name, find_dlopen()};
     struct shim_arena arena = {0};
     if (name && *name && !(mode & RTLD_NOLOAD) && follower()->execve) {
+        if (mode & RTLD_DEEPBIND)
+            follow_deep_binding();
         if ((follower()->only_watches || follower()->watches_cured) && can_watch(caller))
             call.function = watched_dlopen;
         else if (follower()->recording)

@@ -157,7 +157,7 @@ static int rewrite_uses(struct dl_phdr_info *info, size_t size, void *rewriting)
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
-const char *interpose(void)
+const char *interpose(bool reaches_loaded_code)
 {
     struct rewriting rewriting = {.lowest = UINTPTR_MAX};
     void *self = find_dlopen()(follower()->link_map->l_name, RTLD_LAZY | RTLD_NOLOAD);
@@ -169,7 +169,7 @@ const char *interpose(void)
     }
     if (!self)
         return "the loader does not know the follower";
-    bool is_refused =
-        dl_iterate_phdr(rewrite_definitions, &rewriting) || dl_iterate_phdr(rewrite_uses, &rewriting);
+    bool is_refused = dl_iterate_phdr(rewrite_definitions, &rewriting) ||
+                      (reaches_loaded_code && dl_iterate_phdr(rewrite_uses, &rewriting));
     return is_refused ? "the system does not let it change the C library's tables (mprotect)" : NULL;
 }

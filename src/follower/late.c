@@ -46,7 +46,7 @@ static void start_late(void)
     struct shim_arena arena = {0};
     const char *directory = beside_follower(&arena, "");
     if ((earlier_entry = entry_of_earlier_follower()) == NULL)
-        refusal = interpose();
+        refusal = interpose(true);
     else if (directory && shim_exists(&arena, shim_path(&arena, directory, REMEMBERED_FILE)))
         earlier_entry(directory, -1);
     if (refusal && shim_switch(&arena, "CUDASHIM_DEBUG"))

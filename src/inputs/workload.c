@@ -1,6 +1,7 @@
 #include "inputs/workload.h"
 
 #include "base/text.h"
+#include "resolve/bundled.h"
 
 struct job *add_job(struct workload *workload, const char *start, const char *path)
 {
@@ -54,6 +55,7 @@ struct launch *add_library(struct workload *workload, const char *library)
 
 void remember_variables(struct workload *workload, struct shim_texts variables)
 {
+    workload->is_gpu_optional |= shim_listed(&variables, GPU_OPTIONAL_VARIABLE "=1");
     FOR_EACH (const char, variable, variables)
         shim_push_new(workload->arena, &workload->remembered, variable);
 }

@@ -148,8 +148,8 @@ static const struct shim_candidate *judge(const struct walk *walk, struct shim_r
 
 struct acceptor {
     const struct resolution *resolution;
-    const struct shim_request
-        *symbols_of; // that a copy must have, though it comes with the driver; may be NULL
+    const struct choice *choice;
+    bool checks_symbols; // though it comes with the driver
 };
 
 static bool is_acceptable(struct shim_candidate *candidate, void *context)
@@ -160,9 +160,12 @@ static bool is_acceptable(struct shim_candidate *candidate, void *context)
     struct shim_name name;
     if (shim_listed(&resolution->rejected, candidate->module.path))
         return shim_reject(candidate, SHIM_FAILED, "failed to load");
-    if (acceptor->symbols_of && candidate->verdict == SHIM_FIT &&
-        first_undefined(walk, acceptor->symbols_of, candidate->module.path))
+    if (acceptor->checks_symbols && candidate->verdict == SHIM_FIT &&
+        first_undefined(walk, &acceptor->choice->request, candidate->module.path))
         return false;
+    if (acceptor->choice->part_of && is_opened_by_name(walk, acceptor->choice->name) &&
+        is_of_another_installation(arena_of(resolution), candidate->module.path, acceptor->choice->part_of))
+        return shim_reject(candidate, SHIM_FAILED, OF_ANOTHER_INSTALLATION);
     // A name with no version is for the major version that the process has.
     bool is_unversioned = walk->load.kind == LOAD_DLOPEN && shim_ends_with(walk->load.name, ".so") &&
                           !strchr(walk->load.name, '/');
@@ -171,12 +174,11 @@ static bool is_acceptable(struct shim_candidate *candidate, void *context)
            shim_suits_modules(arena_of(resolution), &walk->view->process.modules, &name);
 }
 
-static const struct shim_candidate *find(struct resolution *resolution, const struct shim_request *request,
-                                         bool are_symbols_the_trouble)
+static const struct shim_candidate *find(struct resolution *resolution, const struct choice *choice)
 {
-    return resolution->walk.view->find(
-        resolution->walk.view, request, is_acceptable,
-        &(struct acceptor){resolution, are_symbols_the_trouble ? request : NULL});
+    bool checks_symbols = choice->rejected && choice->rejected->verdict == SHIM_LACKS_NAMES;
+    return resolution->walk.view->find(resolution->walk.view, &choice->request, is_acceptable,
+                                       &(struct acceptor){resolution, choice, checks_symbols});
 }
 
 // A failed load may be someone's signal to use the CPU. So an empty stand-in goes only to the command's own
@@ -242,15 +244,15 @@ static bool take_stand_in(const struct resolution *resolution, struct choice *ch
 static void take_replacement(struct resolution *resolution, struct choice *choice)
 {
     const struct shim_candidate *gets = choice->rejected;
-    const struct shim_candidate *found =
-        find(resolution, &choice->request, gets && gets->verdict == SHIM_LACKS_NAMES);
-    if (found && found->verdict == SHIM_FIT) {
-        take(choice, found);
-        return;
-    }
+    const struct shim_candidate *found = find(resolution, choice);
     // A real library that loads, if only to report its own error, is not hidden behind a stand-in.
     bool is_useless = !gets || gets->verdict == SHIM_DEFECTIVE || gets->verdict == SHIM_STUB ||
                       gets->verdict == SHIM_LACKS_NAMES;
+    if (found &&
+        (found->verdict == SHIM_FIT || (found->verdict == SHIM_OTHER_RELEASE && (!gets || gets->defect)))) {
+        take(choice, found);
+        return;
+    }
     if (!is_useless || take_stand_in(resolution, choice))
         return;
     // One with no stand-in goes first, since --gpu-optional will not help then.
@@ -269,7 +271,7 @@ static void take_if_asked_for(struct resolution *resolution, struct choice *choi
     struct view *view = resolution->walk.view;
     bool may_be = shim_own_path(view->machine).count ||
                   (view->has_asked_for_driver && choice->request.name.library->traits & SHIM_THE_DRIVER);
-    const struct shim_candidate *found = may_be ? find(resolution, &choice->request, false) : NULL;
+    const struct shim_candidate *found = may_be ? find(resolution, choice) : NULL;
     choice->is_asked_for = found && found->verdict == SHIM_FIT && found->route == SHIM_BY_OWN_PATH &&
                            !shim_same_file(&found->module.object.file, &gets->module.object.file) &&
                            take(choice, found);
@@ -306,7 +308,7 @@ static bool take_reachable_version(struct resolution *resolution, struct choice 
             end.file ? shim_judge(walk->view->machine, &choice->request, end.file->path, end.place.origin)
                      : NULL;
         if (gets && gets->verdict == SHIM_FIT &&
-            is_acceptable(gets, &(struct acceptor){.resolution = resolution}))
+            is_acceptable(gets, &(struct acceptor){resolution, .choice = choice}))
             return take(choice, gets);
     }
     return false;
@@ -364,7 +366,7 @@ bool choose_for(struct resolution *resolution, const struct resolved *resolved)
         return record(walk, choice);
     if (!shim_name_parse(arena_of(resolution), file, &name))
         return false;
-    choice = (struct choice){file, .request = request_for(walk, resolved, &name)};
+    choice = (struct choice){file, .request = request_for(walk, resolved, &name), .part_of = choice.part_of};
     // A name is looked at again only if more is asked of it.
     choice.symbol_count = choice.request.symbols.count;
     if (old && old->symbol_count >= choice.symbol_count)
@@ -404,7 +406,7 @@ static bool choose_for_symbols(struct resolution *resolution, const struct shim_
             !shim_suits_modules(arena, &walk->modules, &choice.request.name) ||
             !shim_suits_modules(arena, &walk->view->process.modules, &choice.request.name))
             continue;
-        const struct shim_candidate *found = find(resolution, &choice.request, false);
+        const struct shim_candidate *found = find(resolution, &choice);
         if (found && !first_undefined(walk, &choice.request, found->module.path)) {
             if (real.file)
                 return false;

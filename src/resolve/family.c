@@ -86,11 +86,16 @@ static const char *own_name(const struct shim_module *library)
                                                                  : shim_base_name(library->path);
 }
 
+static const char *real_directory(struct shim_arena *arena, const char *path)
+{
+    return shim_directory_of(arena, shim_os_real_path(arena, path));
+}
+
 bool is_of_another_installation(struct shim_arena *arena, const char *part, const struct shim_module *library)
 {
     struct shim_object theirs;
-    const char *directory = shim_directory_of(arena, shim_os_real_path(arena, part));
-    return !shim_object_read(arena, shim_library_path(arena, directory, own_name(library)), NULL, &theirs) &&
+    return !shim_object_read(arena, shim_library_path(arena, real_directory(arena, part), own_name(library)),
+                             NULL, &theirs) &&
            !theirs.is_stand_in && !shim_is_same_build(&theirs, &library->object);
 }
 
@@ -103,7 +108,7 @@ static bool may_get_foreign_part(const struct family_search *search)
     if (!resolved->is_loaded)
         return !resolved->end.file || resolved->is_root || search->is_chosen;
     return (search->is_chosen || (resolved->is_root && view->was_chosen(view, resolved->needer))) &&
-           is_of_another_installation(search->arena, resolved->result->path, resolved->needer);
+           is_of_another_installation(search->arena, resolved->result->path, search->choice->part_of);
 }
 
 // A part is the one that was installed with its library. Where none was, the library does without, and must
@@ -112,13 +117,13 @@ static bool take_part(const struct family_search *search, const struct shim_name
 {
     struct shim_arena *arena = search->arena;
     const struct resolved *resolved = search->resolved;
-    const struct shim_module *needer = resolved->needer;
+    const struct shim_module *library = search->choice->part_of;
     const struct object_file *gets = resolved->end.file;
-    if (!shim_match(name->library->family, resolved->name) || !may_get_foreign_part(search))
+    if (!may_get_foreign_part(search))
         return false;
     struct shim_request request = {*name, .process = &search->walk->process};
     const struct shim_candidate *main_library =
-        search->walk->view->judge(search->walk->view, &request, needer->path);
+        search->walk->view->judge(search->walk->view, &request, library->path);
     if (!main_library || main_library->verdict == SHIM_STAND_IN)
         return false;
     struct shim_modules family = shim_family_of(arena, name->library, main_library, name->library->family);
@@ -135,11 +140,41 @@ static bool take_part(const struct family_search *search, const struct shim_name
             return !(gets && resolved->result &&
                      shim_is_same_build(&resolved->result->object, &member->object)) &&
                    take_path(search, member->path, "beside it");
-    if (!gets || !resolved->is_root || !is_of_another_installation(arena, gets->path, needer))
+    if (!gets || !resolved->is_root || !is_of_another_installation(arena, gets->path, library))
         return false;
-    search->choice->file =
-        shim_path(arena, shim_directory_of(arena, shim_os_real_path(arena, needer->path)), resolved->name);
+    search->choice->file = shim_path(arena, real_directory(arena, library->path), resolved->name);
     return true;
+}
+
+// A part may also be asked for with no version.
+static bool is_family_of(struct family_search *search, const struct shim_module *module,
+                         struct shim_name *name)
+{
+    const char *part = search->resolved->name;
+    if (!shim_name_parse(search->arena, own_name(module), name) ||
+        !(shim_match(name->library->family, part) ||
+          shim_match(name->library->family, shim_format(search->arena, "%s.", part))))
+        return false;
+    search->choice->part_of = module;
+    return true;
+}
+
+// Whether the needer asks for a part of its own library. cuDNN's parts open each other, and then the library
+// is the loaded one beside them.
+static bool find_library(struct family_search *search, struct shim_name *name)
+{
+    struct shim_arena *arena = search->arena;
+    const struct shim_module *needer = search->resolved->needer;
+    if (is_family_of(search, needer, name))
+        return true;
+    if (!search->resolved->is_root || !shim_is_nvidias(arena, own_name(needer)))
+        return false;
+    FOR_EACH (const struct shim_module, module, search->walk->process.modules)
+        if (shim_is_nvidias(arena, own_name(module)) &&
+            shim_equal(real_directory(arena, module->path), real_directory(arena, needer->path)) &&
+            is_family_of(search, module, name))
+            return true;
+    return false;
 }
 
 bool choose_from_family(struct walk *walk, const struct resolved *resolved, struct choice *choice)
@@ -151,11 +186,8 @@ bool choose_from_family(struct walk *walk, const struct resolved *resolved, stru
     FOR_EACH (const struct choice, other, walk->choices)
         search.is_chosen |= shim_equal(other->file, needer->path);
     struct shim_name name;
-    if (take_neighbour(&search))
+    if (take_neighbour(&search) || (find_library(&search, &name) && take_part(&search, &name)))
         return true;
-    if (!shim_name_parse(search.arena, own_name(needer), &name))
-        return false;
-    return take_part(&search, &name) ||
-           (!resolved->result && shim_equal_any_case(outsider_of(&name), resolved->name) &&
-            take_outsider(&search));
+    return !resolved->result && shim_name_parse(search.arena, own_name(needer), &name) &&
+           shim_equal_any_case(outsider_of(&name), resolved->name) && take_outsider(&search);
 }

@@ -4,7 +4,7 @@
 
 #include "resolve/walk.h"
 
-// Returns whether it has set the choice's file.
+// Sets the choice's `part_of`. Returns whether it has set its file too.
 bool choose_from_family(struct walk *walk, const struct resolved *resolved, struct choice *choice);
 
 #define OF_ANOTHER_INSTALLATION "from another installation than the library that opens it"

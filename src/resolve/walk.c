@@ -27,7 +27,8 @@ static bool try_place(const struct shim_place *place, void *context)
 {
     struct loader_search *search = context;
     struct walk *walk = search->walk;
-    if (++walk->places_tried > MOST_PLACES)
+    walk->places_tried++;
+    if (is_cut_short(walk))
         return true;
     const struct object_file *file =
         place->run == search->left_run ? NULL : walk->view->read(walk->view, place);
@@ -140,7 +141,8 @@ static struct search_end search_for(struct walk *walk, const struct shim_module 
 
 bool is_cut_short(const struct walk *walk)
 {
-    return walk->names.count >= MOST_NAMES || walk->places_tried > MOST_PLACES;
+    return walk->names.count >= MOST_NAMES ||
+           walk->places_tried > (walk->only_looks ? MOST_PLACES_IN_LOOK : MOST_PLACES);
 }
 
 static bool is_over(const struct walk *walk)

@@ -9,7 +9,8 @@
 // docs/limits.md states these.
 enum {
     MOST_NAMES = 1 << 14,
-    MOST_PLACES = 1 << 21
+    MOST_PLACES = 1 << 21,
+    MOST_PLACES_IN_LOOK = 1 << 16 // past which a look leaves the answer to resolve()
 };
 
 enum load_kind {
@@ -43,7 +44,8 @@ struct choice {
     const struct shim_candidate *rejected; // the loader's file with the verdict on it; NULL if it has none
     const char *file;                      // NULL if the loader is left to itself
     const struct shim_candidate
-        *candidate; // that file, with where it was found; NULL if it is to stay absent
+        *candidate;                    // that file, with where it was found; NULL if it is to stay absent
+    const struct shim_module *part_of; // the library that asks for this as its own part; may be NULL
     bool is_scoped; // it must get ahead of a loaded copy, or serve code that is not linked to it
     bool is_unlinked;
     bool is_asked_for;   // by the user, though the loader's file would have done

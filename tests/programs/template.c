@@ -1,5 +1,5 @@
 /* Every object of a generated machine. It is compiled once for each role, and harness/generated/template.py
- * then writes a label, import names, dependencies and a run path into each copy.
+ * then writes a label, import names, names to open, dependencies and a run path into each copy.
  *
  * FUNCTIONS      a library's exports, as X(first) X(second)
  * OPENS_DRIVER   the library also opens the driver by name, as NVIDIA's runtime does
@@ -46,6 +46,28 @@ static inline void open_driver(void)
         puts("opened=damaged");
 }
 
+/* Calls a function in the first of some libraries that loads, as code does that can do without. */
+static void try_names(void)
+{
+    static char words[] = "a function, and the names to try for it, with room for three of the longest"
+                          "                                        ";
+    char *volatile called = words;
+    if (!*called)
+        return;
+    (void)fflush(stdout);
+    if (fork() == 0) {
+        void *library = NULL;
+        for (char *name = called; !library && *(name += strlen(name) + 1);)
+            library = dlopen(name, RTLD_NOW);
+        function *found = library ? (function *)dlsym(library, called) : NULL;
+        strcpy(scratch, "tried");
+        if (found)
+            found(scratch);
+        _exit(0);
+    }
+    wait(NULL);
+}
+
 static void call_imports(void)
 {
     static char names[] = "names of the imports, with room for four of the longest"
@@ -59,6 +81,7 @@ static void call_imports(void)
         strcpy(scratch, "answered");
         printf("returned=%s %d\n", name, imports[i](scratch));
     }
+    try_names();
 }
 
 #if defined(FUNCTIONS)
@@ -71,6 +94,8 @@ static int answer(const char *key)
     if (!key || !dladdr(label, &self))
         return 0;
     printf("%s=%s %s\n", key, label, self.dli_fname);
+    if (strcmp(key, "tried") == 0)
+        return fflush(stdout);
     call_imports();
 #ifdef OPENS_DRIVER
     open_driver();

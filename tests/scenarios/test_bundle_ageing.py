@@ -76,7 +76,11 @@ def lost_directory(root, _):
     shutil.rmtree(next(root.rglob(CUDART)).parent)
 
 
-@pytest.mark.parametrize("damage", [crlf, lost_library, lost_directory])
+def lost_command(root, _):
+    (root / "_cudashim/cudashim").unlink()
+
+
+@pytest.mark.parametrize("damage", [crlf, lost_command])
 def test_a_damaged_launcher_is_a_problem_that_bundling_cures(machine, root, damage):
     launcher = bundled(machine, root)
     whole = snapshot(root)
@@ -88,6 +92,19 @@ def test_a_damaged_launcher_is_a_problem_that_bundling_cures(machine, root, dama
     assert paste(machine, fix).ok().lines[-1] == str(launcher)
     assert_runs_on_a_copy(machine, root, launcher)
     assert {**snapshot(root), MANIFEST: None} == {**whole, MANIFEST: None}
+
+
+def cut_short(root, _):
+    os.truncate(next(root.rglob(CUDART)), 2000)
+
+
+@pytest.mark.parametrize("damage", [lost_library, lost_directory, cut_short])
+def test_a_launcher_that_has_lost_its_copy_takes_the_machines(machine, root, damage):
+    launcher = bundled(machine, root)
+    damage(root, launcher)
+    assert answering(machine.run(launcher, MALLOC)) == f"{TOOLKIT}/{CUDART}"
+    assert examine(machine, launcher)["verdict"] == "healthy"
+    assert_runs_on_a_copy(machine, root, bundle(machine, root))
 
 
 def assert_bundling_again_is_as_a_first_time(machine, root):
@@ -108,16 +125,23 @@ def test_a_copy_is_renewed_when_the_toolkit_has_been_patched(machine, root, reac
     assert [copy.read_bytes() for copy in root.rglob(CUDART)] == [newer_cudart().read_bytes()]
 
 
-@either_way
-def test_a_copy_that_is_too_old_for_the_upgraded_program_is_renewed(machine, root, reach):
-    start = bundled(machine, root, reach)
+def test_a_copy_that_is_too_old_for_the_upgraded_program_is_renewed(machine, root):
+    start = bundled(machine, root, IN_PLACE)
     install(machine, TOOLKIT, newer_cudart())
-    upgrade(machine, root, reach)
+    upgrade(machine, root, IN_PLACE)
     machine.run(start, MALLOC_ASYNC).fails_with("undefined symbol")
     problem = only_problem(machine, root)
     assert "cudashim bundle" in problem["fix"] + problem["detail"]
     assert assert_bundling_again_is_as_a_first_time(machine, root) == start
     assert_runs_on_a_copy(machine, root, start, MALLOC_ASYNC)
+
+
+def test_a_launcher_passes_over_a_copy_that_has_become_too_old(machine, root):
+    launcher = bundled(machine, root)
+    newer = install(machine, TOOLKIT, newer_cudart())
+    upgrade(machine, root, BY_LAUNCHER)
+    assert answering(machine.run(launcher, MALLOC_ASYNC)) == newer
+    assert_runs_on_a_copy(machine, root, assert_bundling_again_is_as_a_first_time(machine, root), MALLOC_ASYNC)
 
 
 @either_way
@@ -134,7 +158,7 @@ def test_a_copy_that_is_no_longer_needed_is_removed(machine, root, reach):
 @either_way
 def test_nothing_is_left_for_a_program_that_has_dropped_cuda(machine, root, reach):
     bundled(machine, root, reach)
-    app = link_program(machine, root / "bin/app")
+    app = link_program(machine, root / "bin/app", source="echo_input.c")
     assert bundle(machine, root) == app
     assert snapshot(root).keys() - {MANIFEST} == {"bin", "bin/app"}
 
@@ -179,13 +203,15 @@ def test_the_launcher_still_cures_an_upgraded_program_that_needs_it(machine, roo
     assert_runs_on_a_copy(machine, root, launcher)
 
 
-def test_the_launcher_of_an_unchanged_program_keeps_to_its_copies_on_another_machine(machine, root):
+def test_a_launcher_prefers_its_copy_to_a_toolkit_and_leaves_the_loaders_alone(machine, root):
     launcher = bundled(machine, root).relative_to(root)
     other, moved = ship(machine, root)
     # Copying gives every file a new time and inode.
     other.run("cp", "-R", moved, other.work / "copy").ok()
-    install(other, "/usr/lib", cudart())
+    install(other, TOOLKIT, cudart())
     assert_runs_on_a_copy(other, other.work / "copy", other.work / "copy" / launcher)
+    systems = install(other, "/usr/lib", cudart())
+    assert answering(other.run(moved / launcher, MALLOC)) == systems
 
 
 def test_undo_quietly_leaves_a_directory_that_holds_the_vendors_files(machine, root):
@@ -252,17 +278,16 @@ def test_a_parents_launcher_yields_to_an_upgraded_sibling(machine, root):
     assert answering(machine.run(root / "bin/main-cudashim", MALLOC_ASYNC)) == own
 
 
-def test_a_program_that_works_gets_no_launcher_that_would_break_its_sibling(machine, root):
+def test_a_parents_launcher_leaves_a_working_sibling_its_copy(machine, root):
     parent = parent_of(machine, root, "app")
     own = install(machine, root / "vendor", newer_cudart())
     upgrade(machine, root, runpath("$ORIGIN/../vendor"))
     only_older = mocks.mock(CUDART, functions=(MALLOC, "cudaRetired"))
     install(machine, TOOLKIT, only_older)
     link_program(machine, root / "bin/broken", only_older, listing(MALLOC, "cudaRetired"))
-    result = machine.cudashim("bundle", root).ok()
-    assert "different copies" in result.stderr
-    assert not (root / "bin/main-cudashim").exists()
-    assert answering(machine.run(parent, MALLOC_ASYNC)) == own
+    bundle(machine, root)
+    for start in (parent, f"{parent}-cudashim"):
+        assert answering(machine.run(start, MALLOC_ASYNC)) == own
     assert_runs_on_a_copy(machine, root, root / "bin/broken-cudashim")
 
 
@@ -309,9 +334,9 @@ def test_a_launcher_that_is_not_executable_is_a_problem_that_bundling_cures(mach
 
 
 def test_doctor_does_not_prescribe_a_bundle_that_a_changed_file_would_stop(machine, root):
-    bundled(machine, root)
-    copy = next(root.rglob(CUDART))
-    copy.write_text("# the user's own notes\n")
+    launcher = bundled(machine, root)
+    launcher.chmod(0o644)
+    next(root.rglob(CUDART)).write_text("# the user's own notes\n")
     machine.cudashim("bundle", root).fails_with("in the way")
     assert not only_problem(machine, root)["fix"].startswith("cudashim bundle")
 
@@ -334,10 +359,9 @@ def test_the_copy_that_an_application_reaches_through_its_own_script_stays_its_c
     assert os.path.realpath(answering(machine.run(app, MALLOC, env=as_scripted))) == own
 
 
-@either_way
 @pytest.mark.parametrize("size", [0, 2000])
-def test_a_copy_that_was_cut_short_is_renewed(machine, root, reach, size):
-    start = bundled(machine, root, reach)
+def test_a_copy_that_was_cut_short_is_renewed(machine, root, size):
+    start = bundled(machine, root, IN_PLACE)
     os.truncate(next(root.rglob(CUDART)), size)
     assert machine.run(start, MALLOC).status != 0
     paste(machine, only_problem(machine, root)["fix"]).ok()

@@ -48,7 +48,7 @@ def test_it_starts_elsewhere_with_and_without_a_driver(machine, root, reach, has
     before = snapshot(root)
     start = Path(machine.cudashim("bundle", *["--gpu-optional"] * has_driver, app).ok().lines[-1])
     assert start.name == ("app" if "ORIGIN" in reach and has_driver else "app-cudashim")
-    (copy,) = added_files(root, before) - {"bin/app-cudashim", "cudashim-opened.txt"}
+    (copy,) = (file for file in added_files(root, before) if Path(file).name == DRIVER)
     assert (root / copy).read_bytes() == stand_in(DRIVER).read_bytes(), "the driver is never copied"
     changes_nothing_again(machine, app, root, start)
 
@@ -132,8 +132,9 @@ def test_a_wrong_copy_is_beaten(machine, root, reach, wrong, name):
     machine.run(app, call).fails_with(f"undefined symbol: {call}")
     before = snapshot(root)
     start = bundle(machine, app)
-    assert start.name == name and added_files(root, before)
-    assert names_answering(machine.run(start, call), root) == [JITLINK]
+    assert added_files(root, before)
+    for path in (start, start.with_name(name)):
+        assert names_answering(machine.run(path, call), root) == [JITLINK]
     changes_nothing_again(machine, app, root, start)
 
 
@@ -230,19 +231,28 @@ def test_a_programs_name_stays_text(machine, root, reach, name):
     assert (snapshot(root), snapshot(machine.cwd)) == (before, {})
 
 
-@pytest.mark.parametrize(("name", "cause"), [("a:b", "':'"), ("$LIB", "'$'"), ("a\nb", "line break")])
-def test_a_folder_that_cannot_work_is_refused(machine, root, name, cause):
-    app = driver_program(machine, root / name / "app")
+def test_a_folder_whose_name_no_line_can_hold_is_refused(machine, root):
+    app = driver_program(machine, root / "a\nb/app")
     before = snapshot(root)
-    assert machine.cudashim("bundle", app).fails_with(cause).status == 2
+    assert machine.cudashim("bundle", app).fails_with("line break").status == 2
     assert snapshot(root) == before
 
 
-def test_a_launcher_that_is_moved_to_such_a_folder_says_so(machine, root):
+@pytest.mark.parametrize("name", ["a:b", "$LIB", "a b", "a\n"])
+def test_a_launcher_works_in_a_folder_that_no_search_path_can_hold(machine, root, name):
     start = bundle(machine, driver_program(machine, root / "app"))
-    other, moved = ship(machine, root, "a:b")
-    assert other.run(moved / start.name).fails_with("rename this folder").status == 125
-    assert other.run(moved.rename(moved.with_name("a\n")) / start.name, "cuInit").ok()["cuInit"] == "100"
+    other, moved = ship(machine, root, name)
+    result = other.run(moved / start.name, "cuInit").ok()
+    assert (result["cuInit"], result.stderr) == ("100", "")
+
+
+def test_a_launcher_needs_no_directory_that_it_can_write_to(machine, root):
+    install_toolkit(machine)
+    start = bundle(machine, sparse_program(machine, root / "bin/app")).relative_to(root)
+    other, moved = ship(machine, root)
+    line = 'chmod 555 /tmp /var/tmp /dev/shm; HOME=/proc exec "$@"'
+    result = other.run("sh", "-c", line, "sh", moved / start, USES_JITLINK)
+    assert (names_answering(result, moved), result.stderr) == ([JITLINK], "")
 
 
 def test_other_input_is_refused(machine, root):

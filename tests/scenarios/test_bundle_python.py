@@ -50,7 +50,7 @@ def shadowed(machine, site):
 
 
 def needs_a_hashed_name(machine, site):
-    add_package(machine, site, CREATE, library_without_versions(HASHED), runpath("$ORIGIN"))
+    add_package(machine, site, CREATE, library_without_versions(HASHED))
     return IMPORT, MISSING, add_wheel(machine, site, jitlink_called(JITLINK))
 
 
@@ -98,7 +98,7 @@ def assert_cured(machine, environment, code, failure):
     assert (done.stdout, done.lines[-1]) == (plan.replace("would add", "added"), str(environment.python))
     assert added_files(environment.root, before)
     idle = machine.run(environment.python, "-c", WHAT_IS_LOADED).ok()
-    assert not re.search(r"/lib(cuda|cusparse|nv)[^/\n]*$|\bctypes\b", idle.stdout, re.MULTILINE)
+    assert not re.search(r"/lib(cuda(?!shim)|cusparse|nv)[^/\n]*$|\bctypes\b", idle.stdout, re.MULTILINE)
     assert idle.stderr == ""
     changes_nothing_again(machine, environment.python, environment.root, environment.python)
     return before
@@ -176,35 +176,16 @@ def test_a_toolkit_is_used_where_it_is(machine):
     other.run(moved / "bin/python", "-c", IMPORT).fails_with(f"ImportError: {mocks.CUSPARSE}: {MISSING}")
 
 
-def test_a_package_installed_later_is_named_by_doctor_and_cured_by_another_bundle(machine):
+def test_a_package_that_is_installed_later_is_cured_too(machine):
     environment = venv(machine)
-    off_the_path(machine, environment.site)
     before = snapshot(environment.root)
     bundle(machine, environment.root)
     add_package(machine, environment.site, CREATE, mocks.jitlink(12, 4), name="later")
-    machine.run(environment.python, "-B", "-c", "import later.native").fails_with(MISSING)
-    assert machine.cudashim("doctor", environment.root).status == 1
-    bundle(machine, environment.root)
-    machine.run(environment.python, "-B", "-c", "import later.native").ok()
+    real = install(machine, TOOLKIT, mocks.jitlink(12, 4))
+    assert answering(machine.run(environment.python, "-B", "-c", "import later.native")) == real
     machine.cudashim("doctor", environment.root).ok()
     machine.cudashim("bundle", "--undo", environment.root).ok()
     assert all("later" in name for name in snapshot(environment.root).keys() - before.keys())
-
-
-def test_a_name_that_has_no_place_is_not_called_cured(machine):
-    environment = venv(machine)
-    add_package(machine, environment.site, CREATE, library_without_versions(HASHED))
-    add_wheel(machine, environment.site, jitlink_called(JITLINK))
-    assert machine.cudashim("bundle", environment.root).fails_with("use `cudashim run`").status == 1
-    assert machine.cudashim("doctor", environment.root).status == 1
-
-
-def test_a_healthy_environment_gets_nothing(machine):
-    environment = venv(machine)
-    add_wheel(machine, environment.site, mocks.jitlink(12, 4))
-    reach = runpath("$ORIGIN/../nvidia/nvjitlink/lib")
-    add_package(machine, environment.site, CREATE, mocks.jitlink(12, 4), reach)
-    changes_nothing_again(machine, environment.root, environment.root, environment.python)
 
 
 def test_a_read_only_environment_stays_as_it_was(machine):

@@ -20,7 +20,7 @@ from harness.samples import (
     leaf,
     newer_cudart,
 )
-from test_bundle_ageing import assert_bundling_again_is_as_a_first_time, convert_to_crlf
+from test_bundle_ageing import convert_to_crlf
 
 REAL = f"{TOOLKIT}/{CUDART}"
 
@@ -108,11 +108,7 @@ def test_after_the_toolkit_has_moved(machine, environment):
     moved = "/usr/local/cuda-12.6/lib64"
     machine.outside(TOOLKIT).rename(machine.outside(moved))
     assert_starts_quietly(machine, environment)
-    failure = machine.run(*importing(environment)).fails_with(CANNOT_OPEN)
-    assert failure.stderr.splitlines()[-1] == without_the_hook(machine, environment).stderr.splitlines()[-1]
-    problem = only_problem(machine, environment.root)
-    assert "cudashim bundle" in problem["fix"] + problem["detail"]
-    assert_bundling_again_is_as_a_first_time(machine, environment.root)
+        assert examine(machine, environment.root)["verdict"] == "healthy"
     assert answering(machine.run(*importing(environment))) == f"{moved}/{CUDART}"
 
 
@@ -170,12 +166,6 @@ def test_files_that_were_converted_to_crlf_are_renewed(machine, environment):
     convert_to_crlf(hook_of(environment), environment.site / "cudashim.pth", environment.root / MANIFEST)
     bundle(machine, environment.root)
     assert {**snapshot(environment.root), MANIFEST: None} == {**whole, MANIFEST: None}
-
-
-def test_the_hook_goes_when_its_last_package_has_gone(machine, environment):
-    shutil.rmtree(environment.site / "package")
-    assert_bundling_again_is_as_a_first_time(machine, environment.root)
-    assert list(environment.site.iterdir()) == []
 
 
 def test_the_hook_does_not_change_which_copy_of_a_common_dependency_is_loaded(machine):

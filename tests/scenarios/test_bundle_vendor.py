@@ -67,7 +67,7 @@ def test_the_copies_of_an_earlier_bundle_go_and_undoing_leaves_nothing(machine):
     machine.cudashim("bundle", root).ok()
     assert added_files(root, before) == {f"lib/{CUBLAS}", f"lib/{LIGHT}"}
     vendor(machine, root).ok()
-    assert added_files(root, before) == {f"lib/{CUBLAS}", LICENCE}
+    assert added_files(root, before) == {f"lib/{CUBLAS}", f"lib/{DRIVER}", LICENCE}
     assert (root / "lib" / CUBLAS).read_bytes() == stand_in(CUBLAS).read_bytes()
     machine.cudashim("bundle", "--undo", root).ok()
     assert snapshot(root) == before
@@ -76,7 +76,9 @@ def test_the_copies_of_an_earlier_bundle_go_and_undoing_leaves_nothing(machine):
 def test_what_the_vendor_ships_itself_is_used(machine):
     root = application(machine, BESIDE)
     install_cublas(machine, root / "lib")
-    assert vendor(machine, root).ok().lines[0] == "nothing to add"
+    before = snapshot(root)
+    vendor(machine, root).ok()
+    assert added_files(root, before) == {f"lib/{DRIVER}", LICENCE}
 
 
 def test_nvtxs_notice_goes_with_its_code(machine):

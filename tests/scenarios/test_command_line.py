@@ -102,7 +102,9 @@ def test_a_script_with_no_interpreter_line_runs_as_under_env(machine):
 def test_a_program_that_cannot_be_analysed_still_runs(machine, kind):
     file = program("client.c", "-static") if kind == "static" else program("client.c")
     machine.outside(machine.put("/app/app", file)).chmod(0o755 if kind == "static" else 0o111)
-    assert machine.cudashim("run", "/app/app", "environment").ok() == machine.run("/app/app", "environment")
+    result = machine.cudashim("run", "/app/app", "environment").ok()
+    assert result.stdout == machine.run("/app/app", "environment").stdout
+    assert ("is not cured, since it is linked statically" in result.stderr) == (kind == "static")
 
 
 def test_the_program_is_found_on_path_and_through_a_symlink(machine):

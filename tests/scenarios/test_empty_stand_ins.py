@@ -76,7 +76,7 @@ def test_no_file_name_decides(machine, name, way):
     command = (environment.python, "-c", ("import p\n" if "SITE" in name else "") + OPEN, path)
     assert apply(machine, way, environment.root, *command).ok().lines == ["fell back"]
     install(machine, TOOLKIT, mocks.mock(CUBLAS))
-    assert machine.run(*command).ok().lines == ["fell back"]
+    assert machine.run(*command).ok().lines == ["loaded" if way == "bundle" else "fell back"]
     assert apply(machine, way, environment.root, *command).ok().lines == ["loaded"]
 
 

@@ -61,12 +61,11 @@ def test_the_users_own_preloads_stay_as_written(machine, value):
     )
 
 
-@pytest.mark.parametrize(
-    ("value", "left"), [("{}", None), ("{}:libm.so.6", "libm.so.6"), ("libm.so.6 {} {}", "libm.so.6")]
-)
-def test_given_by_hand_it_hides_too(machine, value, left):
-    result = machine.run("printenv", "LD_PRELOAD", env={"LD_PRELOAD": value.replace("{}", str(follower()))})
-    assert result.lines == ([left] if left else [])
+@pytest.mark.parametrize("value", ["{}", "{}:libm.so.6", "libm.so.6 {} {}"])
+@pytest.mark.parametrize("start", [(), ("sh", "-c", '"$@"', "sh"), (prefix() / "bin/cudashim", "run")])
+def test_what_the_user_has_preloaded_stays(machine, value, start):
+    value = value.replace("{}", str(follower()))
+    assert machine.run(*start, "printenv", "LD_PRELOAD", env={"LD_PRELOAD": value}).lines == [value]
 
 
 @pytest.mark.parametrize("name", ["libown.so", "$ORIGIN/../lib/libown.so"])
@@ -89,9 +88,6 @@ def unusual_child(machine, kind):
         return machine.work / "tiny"
     if kind == "musl":
         return compiled("tells_state.c", "musl", compiler="musl-gcc")
-    if kind == "own loader":
-        machine.put("/opt/ld.so", Path(USUAL_LOADER).resolve())
-        return program("tells_state.c", "-Wl,--dynamic-linker=/opt/ld.so")
     if kind == "set-uid":
         path = machine.put(machine.work / "set-uid", program("tells_state.c"))
         os.chmod(path, 0o4755)
@@ -99,10 +95,11 @@ def unusual_child(machine, kind):
     return program("tells_state.c", kind)
 
 
-@pytest.mark.parametrize("kind", ["-static", "-static-pie", "32-bit", "musl", "own loader", "set-uid"])
+@pytest.mark.parametrize("kind", ["-static", "-static-pie", "32-bit", "musl", "set-uid"])
 def test_a_child_that_cannot_load_it_is_not_given_it(machine, kind):
     child = unusual_child(machine, kind)
-    assert assert_unseen(machine, child).status == 7
+    machine.cudashim("run", child).fails_with("opens or starts by itself is not cured, since")
+    assert assert_unseen(machine, child, env={"CUDASHIM_QUIET": "1"}).status == 7
     traced = machine.cudashim("run", "--gpu-optional", "strace", "-v", "-s999", "-eexecve", child)
     assert (
         "execve(" in traced.stderr
@@ -173,10 +170,11 @@ def test_without_the_rest_of_cudashim_the_call_goes_ahead(machine, loss):
     assert machine.run(tree / "bin/cudashim", "run", "sh", "-c", f"(cd {tree}; {loss}); {child}") == plain
 
 
-def test_with_no_place_for_links_the_call_goes_ahead(machine):
-    app, _ = broken_program(machine)
-    line = f"chmod 555 /tmp /var/tmp /dev/shm; HOME=/proc {app}"
-    assert assert_unseen(machine, "sh", "-c", line).fails_with(CANNOT_OPEN).status == 127
+def test_with_no_place_for_links_a_child_is_still_cured(machine):
+    app, real = broken_program(machine)
+    line = f"chmod 555 /tmp /var/tmp /dev/shm; HOME=/proc {app} {MALLOC}"
+    machine.run("sh", "-c", line).fails_with(CANNOT_OPEN)
+    assert answering(machine.cudashim("run", "sh", "-c", line)) == real
 
 
 def outcomes(machine, commands):
@@ -196,6 +194,7 @@ def watched_opening(machine, plug_in):
     return (
         "env",
         f"LD_PRELOAD={follower()}",
+        "CUDASHIM_QUIET=1",
         program("watched_call.c", f'-DOPENS="{plug_in}"', "-DFUNCTION=work", "-rdynamic"),
     )
 

@@ -11,20 +11,19 @@ from test_doctor_driver import HABITS
 from test_driver_cures import COMPAT, HOST, NEW, OLD, host_driver
 
 
-def test_a_broken_package_gets_the_copy_that_a_working_one_uses(machine):
-    """A process has one copy, so any other would reach the working package too."""
+def test_a_working_package_keeps_its_copy_after_a_broken_one_was_cured(machine):
     environment = venv(machine)
     in_use = install(machine, "/opt/vendor", cudart())
-    add_wheel(machine, environment.site, cudart())
+    wheel = add_wheel(machine, environment.site, cudart())
     cudart_package(machine, environment.site, runpath("/opt/vendor"), name="working")
     cudart_package(machine, environment.site, name="broken")
     assert answering(machine.run(*importing(environment, "working"))) == in_use
     machine.run(*importing(environment, "broken")).fails_with(CANNOT_OPEN)
     both = machine.cudashim("run", *importing(environment, "broken", "working")).ok()
-    assert both.every("from") == [in_use, in_use]
+    assert both.every("from") == [wheel, in_use]
 
 
-def test_one_copy_is_chosen_for_the_needs_of_all_packages(machine):
+def test_each_package_gets_a_copy_that_has_its_functions(machine):
     environment = venv(machine)
     calls = {"first": "cublasFirst", "second": "cublasSecond"}
     for (name, call), release in zip(calls.items(), ("12.9", "12.8")):
@@ -32,11 +31,11 @@ def test_one_copy_is_chosen_for_the_needs_of_all_packages(machine):
         install(machine, f"/usr/local/cuda-{release}/lib64", partial)
         add_package(machine, environment.site, call, partial, name=name)
         machine.run(*importing(environment, name)).fails_with(CANNOT_OPEN)
-    whole = install(machine, TOOLKIT, mock("libcublas.so.12", functions=tuple(calls.values())))
-    assert machine.cudashim("run", *importing(environment, *calls)).ok().every("from") == [whole, whole]
+    copies = [f"/usr/local/cuda-{release}/lib64/{partial.name}" for release in ("12.9", "12.8")]
+    assert machine.cudashim("run", *importing(environment, *calls)).ok().every("from") == copies
 
 
-def test_a_part_stays_ahead_of_a_wrong_copy_when_another_package_changes_the_choice(machine):
+def test_each_copy_of_a_library_gets_its_own_part(machine):
     """The newest cuDNN will do for the first package, and only the other for the second."""
     environment = venv(machine)
     part = leaf("libcudnn_ops.so.9")
@@ -44,14 +43,14 @@ def test_a_part_stays_ahead_of_a_wrong_copy_when_another_package_changes_the_cho
     lesser = opener("libcudnn.so.9", "cudnnCreate", part.name)
     greater = mock(lesser.name, *flags, functions=("cudnnRare",))
     for directory, cudnn in (("/usr/local/cuda-12.9/lib64", lesser), (TOOLKIT, greater)):
-        head, right = (install(machine, directory, file) for file in (cudnn, part))
+        head, _ = (install(machine, directory, file) for file in (cudnn, part))
     install(machine, "/opt/stray", leaf(part.name, "-g"))
     machine.env["LD_LIBRARY_PATH"] = "/opt/stray"
     add_package(machine, environment.site, "cudnnCreate", lesser, name="first")
     add_package(machine, environment.site, "cudnnRare", greater, name="second")
     command = importing(environment, "first", "second")
     machine.run(*command).fails_with(CANNOT_OPEN)
-    assert machine.cudashim("run", *command).ok().every("from") == [right, head]
+    assert machine.cudashim("run", *command).ok().every("from") == [f"/usr/local/cuda-12.9/lib64/{part.name}", head]
 
 
 def test_a_child_can_load_what_is_preloaded(machine):

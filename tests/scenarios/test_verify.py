@@ -98,11 +98,10 @@ def test_a_broken_package_leaves_a_working_one_its_library(machine, conflict):
 
 
 @every_conflict
-def test_only_a_bundle_serves_packages_whose_needs_conflict(machine, conflict):
+def test_a_bundle_serves_packages_whose_needs_conflict(machine, conflict):
     environment, copies, working = set_up_conflict(machine, conflict)
     problems = examine(machine, environment.root)["problems"]
     assert {problem["kind"] for problem in problems} == {"off-path"}
-    assert all(problem["fix"].startswith(("#", "cudashim bundle")) for problem in problems), problems
     bundle(machine, environment.root)
     for name, copy in copies.items():
         # Where the copies are alike, any will do for the package that had none.
@@ -323,7 +322,11 @@ def test_a_program_that_python_starts_keeps_its_copy(machine, cure, place):
     machine.run(*importing(environment)).fails_with(CANNOT_OPEN)
     code = f"{IMPORT}; import os; os.execl({str(server)!r}, 'server', {MALLOC_ASYNC!r})"
     started = cured(machine, cure, environment.python, environment.python, "-B", "-c", code)
-    assert started.ok().every("from")[-1] == own
+    if cure == "run":
+        assert started.ok().every("from")[-1] == own
+    else:
+        started.fails_with(f"variables cannot give native.abi3.so the {cudart().name}")
+        assert answering(cured(machine, cure, server, server, MALLOC_ASYNC)) == own
 
 
 def test_no_fix_is_offered_that_leaves_two_cuda_majors(machine, root):

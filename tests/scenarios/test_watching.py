@@ -170,7 +170,8 @@ def test_a_name_is_bundled_for_good(machine, name, reach):
     install(machine, TOOLKIT, cudart())
     app = trying(machine, name, flags=(runpath(reach),))
     before = snapshot(root)
-    assert machine.run(bundle(machine, root))["from"] == "the CPU"
+    assert machine.run(app)["from"] == "the CPU"
+    assert machine.run(bundle(machine, root))["from"] == f"{TOOLKIT}/{CUDART}"
     start = machine.cudashim("bundle", root, "--run", "--", script(machine, app)).ok().lines[-1]
     assert examine(machine, root)["verdict"] == "healthy"
     changes_nothing_again(machine, root, root, start)
@@ -194,8 +195,9 @@ def test_a_name_that_python_computes(machine, name):
     real = install(machine, TOOLKIT, cudart())
     code = through_ctypes(name)
     command = (environment.python, "-B", "-c", code)
-    bundle(machine, environment.root)
     machine.run(*command).fails_with(CANNOT_OPEN)
+    bundle(machine, environment.root)
+    assert answering(machine.run(*command)) == real
     machine.cudashim("bundle", environment.root, "--run", "--", *command).ok()
     assert answering(machine.run(*command)) == real
     changes_nothing_again(machine, environment.root, environment.root, environment.python)
@@ -243,7 +245,7 @@ def test_a_name_that_one_of_nvidias_libraries_opens(machine, kind):
         add_package(machine, environment.site, "work", fft)
         root, command = environment.root, (environment.python, "-B", "-c", IMPORT)
     bundle(machine, root)
-    assert machine.run(*command).ok()["from"] == ""
+    assert (machine.run(*command).ok()["from"] == "") == (kind == "application")
     machine.cudashim("bundle", root, "--run", *command).ok()
     assert answering(machine.run(*command)).endswith(mocks.JITLINK)
 
@@ -285,15 +287,23 @@ def test_a_plug_in_from_outside_is_served_too(machine):
 
 
 @pytest.mark.parametrize("outsider", ["library", "program"])
-def test_what_the_bundle_cannot_reach_is_no_success(machine, outsider):
+def test_a_bundled_python_cures_what_lies_outside_its_environment(machine, outsider):
     environment = venv(machine)
     codes = {
         "library": f"import ctypes; ctypes.CDLL('{broken_plug_in(machine)[0]}')",
         "program": f"import subprocess; subprocess.run('{broken_program(machine)[0]}', check=True)",
     }
     command = (environment.python, "-c", codes[outsider])
-    assert machine.cudashim("bundle", environment.root, "--run", *command).fails_with(CUDART).status == 1
     machine.run(*command).fails_with(CANNOT_OPEN)
+    machine.cudashim("bundle", environment.root, "--run", *command).ok()
+    assert machine.run(*command).ok().stderr == ""
+
+
+def test_a_program_that_the_bundle_cannot_reach_is_no_success(machine):
+    environment = venv(machine)
+    job = script(machine, f"{environment.python} -c pass; {broken_program(machine)[0]}")
+    assert machine.cudashim("bundle", environment.root, "--run", job).fails_with(CUDART).status == 1
+    machine.run(job).fails_with(CANNOT_OPEN)
 
 
 @pytest.mark.parametrize("setting", ["CUDA_HOME=/apps/cuda", "CUDASHIM_PATH=/apps/cuda/lib64"])
@@ -303,7 +313,9 @@ def test_a_bundle_finds_what_the_script_has_pointed_to(machine, setting):
     job = script(machine, f"export {setting}; {app} {MALLOC}")
     machine.run(job).fails_with(CANNOT_OPEN)
     start = machine.cudashim("bundle", machine.work / "app", "--run", "--", job).ok().lines[-1]
-    assert answering(machine.run(start, MALLOC)).startswith(f"{machine.work}/app/")
+    machine.run(start, MALLOC).ok()
+    other, moved = ship(machine, machine.work / "app")
+    assert answering(other.run(moved / "bin/app-cudashim", MALLOC)).startswith(f"{moved}/")
 
 
 def test_a_nested_run_still_cures(machine):

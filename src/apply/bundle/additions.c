@@ -103,7 +103,10 @@ void accept_trial(struct planner *planner, const struct trial *trial)
     // Last found, first written: a library never arrives ahead of its dependencies.
     for (size_t i = trial->files.count; i > 0; i--) {
         const struct overlaid_file *file = trial->files.items[i - 1];
-        const char *original = lasting_original(planner, file->source);
+        // A copy may be there already, from a bundle whose manifest was lost.
+        const char *original = shim_equal(shim_os_real_path(arena, file->source), file->path)
+                                   ? NULL
+                                   : lasting_original(planner, file->source);
         if (original && is_inside(original, planner->bundle->root))
             original = relative_path(arena, shim_directory_of(arena, file->path), original);
         plan_addition(planner, original ? (struct addition){ENTRY_LINK, file->path, .source = original}

@@ -147,6 +147,17 @@ static void warn_of_short_stand_in(struct planner *planner, const struct predict
                               refusal_text(planner->arena, &refusal)));
 }
 
+// A launcher leaves alone what the loader finds, so one program's copy must not get in the way of another's.
+static const struct lookup *harm_behind_launcher(struct planner *planner, const struct trial *trial,
+                                                 const struct bundled_process *process)
+{
+    if (!process->followed || !would_meet(planner, process->followed, trial))
+        return NULL;
+    return find_harm(process->followed,
+                     examine(planner->engine, process->launch,
+                             (struct conditions){.overlay = trial->overlay, .is_followed = true}));
+}
+
 // Predicts everyone with the trial's files. Returns the search at which that harms one, or NULL. The served
 // group may get what `run` would give it.
 static const struct lookup *verify(struct planner *planner, const struct trial *trial,
@@ -164,6 +175,8 @@ static const struct lookup *verify(struct planner *planner, const struct trial *
                 warn_of_short_stand_in(planner, with);
                 return harm;
             }
+            if ((harm = harm_behind_launcher(planner, trial, process)) != NULL)
+                return harm;
             shim_push(planner->arena, results, with);
         }
     }

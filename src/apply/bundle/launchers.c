@@ -53,7 +53,8 @@ static bool may_open_hidden_library(const struct planner *planner, const struct 
                                     struct shim_candidates *installed)
 {
     struct shim_arena *arena = planner->arena;
-    if (planner->bundle->takes_stand_ins_only || !is_started_by_people(planner, group) ||
+    if (planner->bundle->takes_stand_ins_only ||
+        !(is_started_by_people(planner, group) || uses_cuda(group)) ||
         !own_code_imports(planner, group, is_dlopen))
         return false;
     struct launch *launch = KEEP(arena, struct launch, group->processes.items[0]->launch);
@@ -63,8 +64,15 @@ static bool may_open_hidden_library(const struct planner *planner, const struct 
     FOR_EACH (const struct shim_name, name, names)
         if (comes_with_driver(name))
             add_opened_name(arena, launch, (struct opened_name){.name = name->file});
-    FOR_EACH (const struct shim_candidate, library, *installed)
-        add_opened_name(arena, launch, (struct opened_name){.name = library_name(&library->module)});
+    FOR_EACH (const struct shim_candidate, library, *installed) {
+        struct shim_name name;
+        if (!shim_name_parse(arena, library_name(&library->module), &name))
+            continue;
+        add_opened_name(arena, launch, (struct opened_name){.name = name.file});
+        add_opened_name(
+            arena, launch,
+            (struct opened_name){.name = shim_file_name(arena, planner->engine->platform, name.stem, "")});
+    }
     struct prediction *followed =
         examine(planner->engine, launch,
                 (struct conditions){.overlay = planner->engine->hidden, .is_followed = true});

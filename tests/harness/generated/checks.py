@@ -26,7 +26,7 @@ def _stems_with_no_oracle(trial: Trial) -> set[str]:
     """What doctor may list for things that the loader did not finish or never saw, or as opened by name."""
     unfinished = (thing.stems for thing, outcome in trial.plain.items() if not outcome.started)
     by_name = {"cuda"} if any("cuda" not in thing.stems for thing in trial.plain) else set()
-    return _stems_of_strays(trial).union(by_name, *unfinished)
+    return _stems_of_strays(trial).union(by_name, trial.layout.stems_tried, *unfinished)
 
 
 def prediction_of_files(trial: Trial) -> Violations:
@@ -86,6 +86,8 @@ def _harm(trial: Trial, thing: Thing, after: Outcome) -> str:
         return "gets other copies"
     if not before.fault and (after.fault or after.drivers_by_name != before.drivers_by_name):
         return "opens another driver"
+    if not before.tried <= after.tried:
+        return "opens another library by name"
     return ""
 
 
@@ -139,7 +141,7 @@ def verdict(trial: Trial) -> Violations:
         yield "verdict: the exit status disagrees with the report", ""
     if certain and not problems:
         yield f"verdict: healthy, but something {certain[0]}", ""
-    if not certain and not doubtful:
+    if not certain and not doubtful and not trial.layout.stems_tried:
         if not problems and not trial.strays and _objects(trial.report):
             yield "verdict: all works, but doctor is in doubt", trial.report["unknown"][0]
         for problem in problems:

@@ -171,10 +171,63 @@ def _venv(installer: Installer) -> str:
     return INPUT_ROOT
 
 
+def _names_to_try(installer: Installer) -> tuple[str, ...]:
+    """One version, the link name, or a probe of two versions."""
+    stem, major = installer.chance.choice(["cudart", "cublas", "nvJitLink"]), installer.users_release()[0]
+    own, other = libraries.soname(stem, major), libraries.soname(stem, 25 - major)
+    names = installer.chance.choice([[own], [own], [f"lib{stem}.so"], [own, other], [other, own]])
+    return (libraries.exports(stem, (major, 1))[0], *names)
+
+
+def _users(layout: Layout) -> list[str]:
+    return [file for file in dict.fromkeys(thing.file for thing in layout.things) if file in layout.files]
+
+
+def _add_names_to_try(installer: Installer) -> None:
+    files = installer.layout.files
+    for file in _users(installer.layout):
+        if installer.happens(0.6):
+            files[file] = dataclasses.replace(files[file], tries=_names_to_try(installer))
+
+
+def _add_pairs(installer: Installer) -> None:
+    layout = installer.layout
+    one, other = (thing.name for thing in installer.chance.sample(layout.things[:-1], 2))
+    names = (f"{one}+{other}", f"{other}+{one}", f"{one}&{other}")
+    layout.pairs = [Thing(name, layout.things[0].start, "") for name in names]
+
+
+def _add_upgrade(installer: Installer) -> None:
+    """One file is built again for any release, and may bring its libraries. A toolkit may come or go."""
+    layout = installer.layout
+    before = dict(layout.files)
+    file, release = installer.chance.choice(_users(layout)), installer.chance.choice(libraries.RELEASES)
+    old, own = layout.files[file], f"{os.path.dirname(file)}/upgraded"
+    needs = _cuda_needs(installer, release, 3)
+    brings = installer.happens(0.4)
+    run_path = installer.run_path(["$ORIGIN/upgraded"]) if brings else old.run_path
+    layout.files[file] = dataclasses.replace(old, needs=needs, run_path=run_path)
+    if brings:
+        _vendor(installer, own, release, list(needs))
+    elif installer.happens(0.6):
+        installer.libraries("/usr/local/cuda-{}.{}.9/lib64".format(*release), release)
+    layout.upgrade = {path: entry for path, entry in layout.files.items() if before.get(path) != entry}
+    if installer.installed and installer.happens(0.3):
+        retired = "/usr/local/cuda-{}.{}/".format(*installer.installed[0])
+        layout.upgrade |= {path: None for path in before if path.startswith(retired)}
+    layout.files = before
+
+
 def generate(seed: int) -> Layout:
     installer = Installer(seed)
     generate_machine(installer)
     layout = installer.layout
     layout.kind = installer.weighted({"program": 4, "folder": 3, "venv": 3})
     layout.path = {"program": _program, "folder": _folder, "venv": _venv}[layout.kind](installer)
+    if installer.happens(0.4):
+        _add_names_to_try(installer)
+    if layout.kind == "venv" and len(layout.things) > 2:
+        _add_pairs(installer)
+    if installer.happens(0.4):
+        _add_upgrade(installer)
     return layout

@@ -48,7 +48,11 @@ class Thing:
 
 @dataclass
 class Layout:
-    """`kind` is "program", "folder" or "venv", and `path` is what cudashim is given."""
+    """`kind` is "program", "folder" or "venv", and `path` is what cudashim is given.
+
+    `pairs` import two packages in one process: one after the other ("a+b"), or from two threads ("a&b").
+    `upgrade` has the files that are written, or removed if None, after a bundle was made.
+    """
 
     kind: str = ""
     path: str = ""
@@ -57,6 +61,14 @@ class Layout:
     cached: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
     has_driver: bool = False
+    pairs: list[Thing] = field(default_factory=list)
+    upgrade: dict[str, Mock | Link | None] = field(default_factory=dict)
+
+    @property
+    def stems_tried(self) -> set[str]:
+        """Of the libraries that some code opens by name, and of those that these need."""
+        mocks = (entry for entry in self.files.values() if isinstance(entry, Mock))
+        return libraries.with_dependencies({libraries.stem_of(mock.tries[1]) for mock in mocks if mock.tries})
 
     def __str__(self) -> str:
         lines = [f"{self.kind} {self.path}", *(f"{name}={value}" for name, value in self.variables.items())]
@@ -67,7 +79,7 @@ class Layout:
             if not isinstance(entry, str):
                 lines += [f"{directory}/"] * (directory != shown) + [f"    {name}  {entry}"]
                 shown = directory
-        return "\n".join(lines)
+        return "\n".join([*lines, *(f"upgrade: {path}  {entry}" for path, entry in self.upgrade.items())])
 
 
 def _cache(directories: list[str]) -> bytes:
@@ -96,19 +108,27 @@ def _write(path: str, content: bytes) -> None:
     os.close(descriptor)
 
 
-@contextlib.contextmanager
-def laid_out(layout: Layout, templates: dict[str, bytes]) -> Iterator[None]:
-    """Writes to the root directory, so it is for the simulated machine alone."""
-    assert os.path.isdir("/.host"), "not in a simulated machine"
-    for directory in {HOME, ELSEWHERE, *map(os.path.dirname, layout.files)}:
+def write_files(files: dict, templates: dict[str, bytes]) -> None:
+    for directory in set(map(os.path.dirname, files)):
         os.makedirs(directory, exist_ok=True)
-    for path, entry in layout.files.items():
+    for path, entry in files.items():
+        if os.path.lexists(path):
+            os.unlink(path)
         if isinstance(entry, Link):
             os.symlink(entry.target, path)
         elif isinstance(entry, str):
             _write(path, entry.encode())
-        else:
+        elif entry:
             _write(path, templates["stub"] if entry.role == "stub" else build(templates[entry.role], entry))
+
+
+@contextlib.contextmanager
+def laid_out(layout: Layout, templates: dict[str, bytes]) -> Iterator[None]:
+    """Writes to the root directory, so it is for the simulated machine alone."""
+    assert os.path.isdir("/.host"), "not in a simulated machine"
+    for directory in (HOME, ELSEWHERE):
+        os.makedirs(directory)
+    write_files(layout.files, templates)
     if layout.cached:
         _write(CACHE, _cache(layout.cached))
     yield

@@ -45,6 +45,12 @@ class Outcome:
         # Each copy that answered a call, with the name under which the loader had opened it.
         self.copies = self._copies("answered")
         self.drivers_by_name = set(self._copies("by-name"))
+        self.tried = set(self._copies("tried"))
+
+    @property
+    def files(self) -> tuple:
+        """What two ways of starting must agree on."""
+        return self.started, set(self.copies), self.drivers_by_name, self.tried
 
     def _values(self, key: str) -> list[str]:
         return re.findall(rf"^{key}=(.*)", self._stdout, re.MULTILINE)
@@ -64,6 +70,16 @@ class Outcome:
     @property
     def misses_absent_driver(self) -> bool:
         return not self._has_driver and f"{libraries.DRIVER}: cannot open" in self.stderr
+
+    @property
+    def calls_empty_stand_in(self) -> bool:
+        answers = map(str.split, self._values("returned"))
+        return any(status != "0" and not function.startswith("nvtx") for function, status in answers)
+
+    @property
+    def misses_stand_in(self) -> bool:
+        """A bundle has only the stand-ins that were needed when it was made."""
+        return not self.started and "cudashim: no usable" in self.stderr
 
     def _is_good_answer(self, function: str, status: str) -> bool:
         no_driver = function == "cuInit" and status == NO_DEVICE and not self._has_driver

@@ -15,13 +15,34 @@ Outcomes = dict[Thing, Outcome]
 # One start of Python serves every package: each is imported in a child of its own.
 IMPORTS = """
 import os
+
+def import_in_threads(names):
+    import _thread
+    def work(name, done):
+        try:
+            __import__(name + ".native")
+        except ImportError as error:
+            errors.append(error)
+        done.release()
+    errors, locks = [], [_thread.allocate_lock() for name in names]
+    for name, lock in zip(names, locks):
+        lock.acquire()
+        _thread.start_new_thread(work, (name, lock))
+    for lock in locks:
+        lock.acquire()
+    if errors:
+        raise errors[0]
+
 for name in {names}:
     for stream in (1, 2):
         os.write(stream, b"@%s\\n" % name.encode())
     if os.fork() == 0:
         try:
-            if name != "python":
-                __import__(name + ".native")
+            if "&" in name:
+                import_in_threads(name.split("&"))
+            elif name != "python":
+                for package in name.split("+"):
+                    __import__(package + ".native")
             else:
                 import _ctypes
                 try:
@@ -74,17 +95,19 @@ class Shell:
     def paste(self, line: str) -> subprocess.CompletedProcess:
         return self._run(line, ["/bin/sh", "-c", line])
 
-    def start(self, title: str, commands: Iterable[tuple[Thing, str]], first: str = "") -> Outcomes:
-        """Starts each thing by its command, in one shell that has run `first`."""
+    def start(self, title: str, commands: Iterable[tuple[Thing, str]], first: str = "", code: str = "") -> Outcomes:
+        """Starts each thing by its command, in one shell that has run `first`. A Python runs `code` first."""
         commands = dict(commands)
         if self.layout.kind == "venv":
-            lines, stdin = set(commands.values()), IMPORTS.format(names=[thing.name for thing in commands])
+            lines = set(commands.values())
+            stdin = code + IMPORTS.format(names=[thing.name for thing in commands])
         else:
             lines, stdin = [_started(thing, command) for thing, command in commands.items()], ""
         done = self._run(title, ["/bin/sh", "-c", "\n".join([first, *lines])], stdin)
         stdout, stderr = _sections(done.stdout), _sections(done.stderr)
+        warnings = done.stderr.partition("@")[0]
         return {
-            thing: Outcome(stdout.get(thing.name, ""), stderr.get(thing.name, ""), self.layout.has_driver)
+            thing: Outcome(stdout.get(thing.name, ""), warnings + stderr.get(thing.name, ""), self.layout.has_driver)
             for thing in commands
         }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import itertools
 import re
 import struct
@@ -12,7 +13,9 @@ from .libraries import Need
 STRING_ROOM = "r" * 600
 IMPORT_SLOTS = [f"import_{number}_with_room_for_the_longest_name" for number in range(4)]
 IMPORT_NAMES = b"names of the imports, with room for four of the longest".ljust(165)
+NAMES_TO_TRY = b"a function, and the names to try for it, with room for three of the longest".ljust(115)
 LABEL = b"label of this copy, with room for a long one"
+BUILD_ID_NOTE = struct.pack("<3I4s", 4, 20, 3, b"GNU")
 NEVER_CALLED = "sched_yield"
 PT_DYNAMIC = 2
 DT_NULL, DT_NEEDED, DT_STRTAB, DT_SONAME = 0, 1, 5, 14
@@ -22,7 +25,10 @@ DYNAMIC_ENTRY = struct.Struct("<qQ")
 
 @dataclass(frozen=True)
 class Mock:
-    """`run_path` is a key of RUN_PATH_TAGS and the directories, or empty. `label` has no spaces."""
+    """`run_path` is a key of RUN_PATH_TAGS and the directories, or empty. `label` has no spaces.
+
+    `tries` is a function, and the names that are opened for it until one loads.
+    """
 
     role: str
     soname: str = ""
@@ -30,10 +36,12 @@ class Mock:
     run_path: tuple[str, ...] = ()
     label: str = ""
     damage: str = ""
+    tries: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         needs = " ".join(f"{need.soname}({need.function})" for need in self.needs)
-        parts = (self.damage.upper(), self.label or self.role, "=".join(self.run_path), needs)
+        tries = " ".join(("tries", *self.tries[1:])) if self.tries else ""
+        parts = (self.damage.upper(), self.label or self.role, "=".join(self.run_path), needs, tries)
         return "  ".join(filter(None, parts))
 
 
@@ -93,6 +101,10 @@ def build(template: bytes, mock: Mock) -> bytes:
     for slot, function in itertools.zip_longest(IMPORT_SLOTS, functions, fillvalue=NEVER_CALLED):
         content = _fill(content, slot.encode(), function.encode())
     content = _fill(content, IMPORT_NAMES, "\0".join(functions).encode())
+    content = _fill(content, NAMES_TO_TRY, "\0".join(mock.tries).encode())
     if mock.label:
         content = _fill(content, LABEL, mock.label.encode())
+        # As with NVIDIA's, the copies of one release are one build.
+        at = content.index(BUILD_ID_NOTE) + len(BUILD_ID_NOTE)
+        content = content[:at] + hashlib.sha1(mock.label.partition("#")[0].encode()).digest() + content[at + 20 :]
     return DAMAGES[mock.damage](content) if mock.damage else content

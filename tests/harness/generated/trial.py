@@ -41,7 +41,7 @@ def _tree() -> set[tuple]:
     return found
 
 
-def _launch_path(thing: Thing, printed: str) -> str:
+def launch_path(thing: Thing, printed: str) -> str:
     if (
         os.path.basename(printed).removesuffix(LAUNCHER) == os.path.basename(thing.start)
         and printed[0] == "/"
@@ -109,7 +109,7 @@ class Trial:
     def _bundle(self, line: str, before: set[tuple]) -> Bundle:
         done = self.shell.paste(line)
         printed = done.stdout.rstrip("\n").rpartition("\n")[2]
-        starts = {thing: _launch_path(thing, printed) for thing in self._starts}
+        starts = {thing: launch_path(thing, printed) for thing in self._starts}
         direct = self.plain if _tree() == before else self.shell.start("bundled", self._starts.items())
         changed = [(thing, start) for thing, start in starts.items() if start != thing.start]
         launched = {**direct, **(self.shell.start("bundled, launched", changed) if changed else {})}
