@@ -31,7 +31,7 @@ static struct bundle open_locked(const struct input *input, bool dry_run)
     struct bundle bundle = open_bundle(memory, input);
     fail_if(bundle.refusal);
     if (!dry_run)
-        finish_renewal(&bundle);
+        clear_away_interrupted_work(&bundle);
     return bundle;
 }
 
@@ -47,7 +47,7 @@ static bool tell_of(struct deeds deeds)
 // What was written is read back like any input, and not trusted.
 static void verify_on_disk(struct bundle *bundle, const struct input *input)
 {
-    struct workload workload = {.arena = memory};
+    struct workload workload = {memory, .guesses_names = !input->python};
     add_path(&workload, input->kind == INPUT_PROGRAM ? bundle->start : input->path);
     struct engine *engine = start_engine(&workload);
     verify_bundle(bundle, engine);
@@ -98,8 +98,9 @@ static const char *watch_for(struct workload *workload, const struct input *inpu
             memory,
             "the command started no program of '%s'; name the folder or environment that it runs from",
             request->path);
-    // A bundled Python cures all that it starts. The command's own process comes last.
-    if (input->python && !shim_holds(&others, observation.processes.items[observation.processes.count - 1]))
+    // A bundled Python cures all that it starts.
+    const char *program = find_program(memory, request->command.items[0]);
+    if (input->python && program && is_inside(tidy_path(memory, program), input->root))
         return NULL;
     FOR_EACH (const struct seen_process, process, others) {
         const char *library = cured_in(process);
@@ -117,6 +118,7 @@ static bool make_bundle(struct bundle *bundle, const struct request *request)
     struct workload workload = {memory, .is_gpu_optional = request->is_gpu_optional};
     struct input input = add_path(&workload, request->path);
     const char *shortfall = NULL;
+    workload.guesses_names = !input.python || !input.python->is_managed;
     if (request->command.count) {
         fail_if(workload.refusal);
         fail_if(open_bundle(memory, &input).refusal);

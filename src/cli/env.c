@@ -39,6 +39,7 @@ static void add_for_shell(struct workload *workload, const char *path)
 {
     size_t first_job = workload->jobs.count;
     struct input input = add_path(workload, path);
+    workload->guesses_names |= !input.python;
     if (input.kind != INPUT_PROGRAM && (input.kind != INPUT_APPLICATION ||
                                         (input.root && has_several_programs(memory, input.root, workload))))
         treat_as_children(workload, first_job);

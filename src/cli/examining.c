@@ -63,7 +63,7 @@ static void try_bundle(struct examination *examination)
     if (!bundle.refusal && !may_write_in(bundle.root))
         bundle.refusal = shim_format(memory, "you may not write to '%s'", bundle.root);
     // A file of the earlier bundle may have been changed, and then it is not replaced.
-    if (!bundle.refusal && examination->has_bundle && needs_a_fix(&examination->solutions)) {
+    if (!bundle.refusal && examination->has_bundle) {
         struct deeds deeds = write_bundle(&bundle, true);
         bundle.refusal = deeds.failures.count ? deeds.failures.items[0] : NULL;
     }

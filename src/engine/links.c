@@ -383,13 +383,14 @@ static bool add_children(struct linker *linker, const struct plan *plan)
 }
 
 struct linking plan_links(struct engine *engine, const struct predictions *plain,
-                          const struct predictions *followed, const struct overlay *overlay)
+                          const struct predictions *followed, const struct overlay *overlay,
+                          bool is_inherited)
 {
     struct linker fresh = {engine, overlay, .followed = *followed};
     shim_push_all(engine->arena, &fresh.plain, plain);
     struct linker linker = settle(fresh);
     // What is healthy does not pay for reading the programs that it may start.
-    if (linker.plan.links.count && add_children(&fresh, &linker.plan))
+    if (is_inherited && linker.plan.links.count && add_children(&fresh, &linker.plan))
         linker = settle(fresh);
     drop_unused_links(&linker);
     linker.linked.count = plain->count;

@@ -13,8 +13,10 @@ struct linking {
 };
 
 // One set of links serves all the launches, and no link changes a file that works. `plain` has a prediction
-// for each launch, and `followed` one for each of those that are to be cured, which come first.
+// for each launch, and `followed` one for each of those that are to be cured, which come first. The follower
+// looks after the children of a process that it is in; otherwise the links are inherited.
 struct linking plan_links(struct engine *engine, const struct predictions *plain,
-                          const struct predictions *followed, const struct overlay *overlay);
+                          const struct predictions *followed, const struct overlay *overlay,
+                          bool is_inherited);
 
 #endif

@@ -84,7 +84,7 @@ struct opening {
     const struct shim_module *expected; // for a part: the file that was installed with the opener, if any
     bool is_optional;                   // the process can do without it
     bool is_speculative; // there is no sign that it happens, so it must not stand in the way of a cure
-    bool is_from_text;   // a guess that only doctor makes, from a name in a file that calls dlopen
+    bool is_from_text;   // a guess from a name in a file that calls dlopen
     bool is_dispensable; // what is nowhere on the machine is not missed
     bool is_observed;    // it has been seen to happen, or is delayed
     bool is_delayed;     // an import table names it, for the first call; code may check first, or never call

@@ -36,7 +36,7 @@ static void cure_by_run(struct engine *engine, struct solution *solution, const 
 {
     struct linking linking =
         plan_links(engine, &(struct predictions){.items = solution->before.items, .count = 1},
-                   &(struct predictions){.items = solution->followed.items, .count = 1}, overlay);
+                   &(struct predictions){.items = solution->followed.items, .count = 1}, overlay, false);
     bool starts = starts_as_chosen(solution->followed.items[0], linking.linked.items[0]);
     struct conditions linked = {KEEP(engine->arena, struct plan, &linking.plan), .overlay = overlay};
     solution->plan = linking.plan;
@@ -66,9 +66,9 @@ struct solution solve(struct engine *engine, const struct launches *launches, en
     if (cure == CURE_BY_RUN && !why_not_followed(engine, launches->items[0])) {
         cure_by_run(engine, &solution, overlay);
     } else {
-        struct linking linking =
-            plan_links(engine, &solution.before,
-                       &(struct predictions){.items = solution.followed.items, .count = cured}, overlay);
+        struct linking linking = plan_links(
+            engine, &solution.before, &(struct predictions){.items = solution.followed.items, .count = cured},
+            overlay, !engine->workload->is_followed);
         solution.plan = linking.plan;
         solution.after = linking.linked;
     }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "engine/driver.h"
 #include "finder/edition.h"
+#include "resolve/probes.h"
 
 static bool is_asked_for(const struct loaded *object)
 {
@@ -93,7 +94,9 @@ static const struct lookup *compare(struct comparison *comparison, const struct 
         for (size_t i = 0; i < old->dependencies.count && i < new->dependencies.count; i++)
             add_pair(comparison, old->dependencies.items[i], new->dependencies.items[i]);
     }
-    return comparison->olds.count && was->loads && !is->loads ? failed_lookup(is) : NULL;
+    return (comparison->olds.count || was->kind == OPENING_START) && was->loads && !is->loads
+               ? failed_lookup(is)
+               : NULL;
 }
 
 // A library that is not NVIDIA's may be missing only on paper, and the host may know where it is.
@@ -215,6 +218,21 @@ static const struct lookup *lost_fallback(const struct prediction *before, struc
     return NULL;
 }
 
+// The lookup by which code that tries several versions would get another one than it did, or NULL.
+static const struct lookup *changed_probe(struct prediction *before, const struct opening *was,
+                                          const struct opening *is)
+{
+    struct shim_name name;
+    const struct lookup *missed = was->is_from_text && was->lookups.count ? was->lookups.items[0] : NULL;
+    if (!missed || missed->file || !is->loads || !is->lookups.count || !is_supplied(is->lookups.items[0]) ||
+        !shim_name_parse(before->engine->arena, missed->name, &name))
+        return NULL;
+    struct walk walk = {&before->view,
+                        {LOAD_DLOPEN, missed->name, .caller = missed->needer->home},
+                        .process = before->view.process};
+    return may_be_probe(&walk, &name) ? is->lookups.items[0] : NULL;
+}
+
 const struct lookup *find_harm(struct prediction *before, struct prediction *after)
 {
     const struct lookup *harm = NULL;
@@ -234,6 +252,7 @@ const struct lookup *find_harm(struct prediction *before, struct prediction *aft
         if (!is || was->is_speculative)
             continue;
         harm = lost_fallback(before, after, was, is);
+        harm = harm ? harm : changed_probe(before, was, is);
         if (!harm && may_have_worked(before, was) && !is_of_failed_import(before, was))
             harm = compare(&comparison, was, is);
     }
@@ -291,9 +310,10 @@ const struct lookup *first_difference(const struct prediction *followed, struct 
                 !unmet && opening->loads && lookup->result && lookup->result->name.library
                     ? counterpart_in(other, lookup)
                     : NULL;
-            if (same && same->result &&
-                !shim_is_same_build(&same->result->module.object, &lookup->result->module.object) &&
-                !leads_to(other, same->result, lookup->result))
+            if (same && (same->result ? !shim_is_same_build(&same->result->module.object,
+                                                            &lookup->result->module.object) &&
+                                            !leads_to(other, same->result, lookup->result)
+                                      : lookup->need == NEED_DEPENDENCY))
                 unmet = lookup;
         }
     }

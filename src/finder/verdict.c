@@ -67,34 +67,43 @@ static bool check_name(struct shim_arena *arena, const struct shim_request *requ
                        shim_format(arena, "another major version (%s)", offered.file));
 }
 
-// A wrong copy brings wrong dependencies, so NVIDIA's own libraries can be left out.
-static uint32_t majors_of(struct shim_arena *arena, const struct shim_modules *modules,
-                          const struct shim_name *except, bool with_nvidias)
+// A wrong copy brings wrong dependencies, so neither it nor they tell what is wanted.
+static struct shim_modules besides(struct shim_arena *arena, const struct shim_modules *modules,
+                                   const char *file)
+{
+    struct shim_modules others = {0};
+    FOR_EACH (const struct shim_module, module, *modules)
+        if (!shim_equal(module->object.soname, file) &&
+            !(module->parent && shim_equal(module->parent->object.soname, file)))
+            shim_push(arena, &others, module);
+    return others;
+}
+
+static uint32_t majors_of(struct shim_arena *arena, const struct shim_modules *modules, bool with_nvidias)
 {
     uint32_t majors = 0;
     struct shim_name name;
-    FOR_EACH (const struct shim_module, module, *modules) {
-        const char *soname = module->object.soname;
-        if (!shim_equal(soname, except->file) &&
-            (with_nvidias || !soname || !shim_name_parse(arena, soname, &name)))
+    FOR_EACH (const struct shim_module, module, *modules)
+        if (with_nvidias || !module->object.soname || !shim_name_parse(arena, module->object.soname, &name))
             majors |= shim_cuda_majors(arena, &module->object);
-    }
     return majors;
 }
 
 uint32_t shim_majors_wanted(struct shim_machine *machine, const struct shim_request *request)
 {
     struct shim_arena *arena = machine->arena;
-    const struct shim_modules *modules = &request->process->modules;
     if (!shim_spans_cuda_majors(&request->name))
         return 0;
-    uint32_t wanted = majors_of(arena, &request->needers, &request->name, true);
-    wanted = wanted ? wanted : majors_of(arena, &request->loaded_with, &request->name, false);
+    struct shim_modules needers = besides(arena, &request->needers, request->name.file);
+    uint32_t wanted = majors_of(arena, &needers, true);
+    wanted = wanted ? wanted : majors_of(arena, &request->loaded_with, false);
+    struct shim_modules modules =
+        wanted ? needers : besides(arena, &request->process->modules, request->name.file);
     for (int with_nvidias = 0; !wanted && with_nvidias < 2; with_nvidias++)
-        wanted = majors_of(arena, modules, &request->name, with_nvidias);
+        wanted = majors_of(arena, &modules, with_nvidias);
     if (wanted)
         return wanted;
-    uint32_t possible = shim_cuda_majors_possible(arena, modules);
+    uint32_t possible = shim_cuda_majors_possible(arena, &modules);
     uint32_t installed = request->needers.count ? shim_cuda_major_installed_for(machine, request->process,
                                                                                 request->needers.items[0])
                                                 : 0;

@@ -3,14 +3,16 @@
 #include "base/text.h"
 #include "follower/follower.h"
 #include "follower/hidden_child.h"
+#include "follower/missed.h"
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
-    LONGEST_ANSWER = 1 << 16, // what a pipe holds
+    LONGEST_ANSWER = 1 << 19, // more than the kernel takes in the variables that a fix may set
     MOST_ARGUMENTS = 64
 };
 
@@ -70,13 +72,20 @@ static struct question question_for(struct shim_arena *arena, const char *comman
 }
 
 // None unless the answer is whole.
-static struct shim_texts settings_in(struct shim_arena *arena, const char *answer, ssize_t size)
+static struct shim_texts read_answer(struct shim_arena *arena, int pipe, const char *file)
 {
     struct shim_texts settings = {0};
+    int size = 0;
+    char *answer = ioctl(pipe, FIONREAD, &size) == 0 && size ? shim_alloc(arena, (size_t)size + 1) : NULL;
+    if (!answer || read(pipe, answer, (size_t)size) != size)
+        return settings;
     const char *at = answer;
     for (; at < answer + size && strchr(at, '='); at += strlen(at) + 1)
         shim_push(arena, &settings, at);
-    return at + 1 == answer + size && !*at ? settings : (struct shim_texts){0};
+    if (at + 1 == answer + size && !*at)
+        return settings;
+    report_past_limit(file);
+    return (struct shim_texts){0};
 }
 
 struct shim_texts ask_command(struct shim_arena *arena, const char *letters, const char *file,
@@ -89,14 +98,14 @@ struct shim_texts ask_command(struct shim_arena *arena, const char *letters, con
     if (!command || shim_os_privileged())
         return (struct shim_texts){0};
     struct question question = question_for(arena, command, letters, file, arguments, variables);
-    char *answer = shim_alloc(arena, LONGEST_ANSWER + 1);
     int ends[2];
     if (arena->failed || pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
         return (struct shim_texts){0};
     question.answer = ends[1];
+    fcntl(ends[1], F_SETPIPE_SZ, LONGEST_ANSWER);
     run_in_hidden_child(mind_command, &question, question.stacks);
-    ssize_t size = read(ends[0], answer, LONGEST_ANSWER);
+    struct shim_texts settings = read_answer(arena, ends[0], file);
     close(ends[0]);
     close(ends[1]);
-    return settings_in(arena, answer, size > 0 ? size : 0);
+    return settings;
 }

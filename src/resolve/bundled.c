@@ -3,6 +3,10 @@
 #include "base/text.h"
 #include "finder/search.h"
 
+#include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum {
     LARGEST_REMEMBERED_FILE = 1 << 20
 };
@@ -13,7 +17,9 @@ struct shim_texts remembered_in(struct shim_arena *arena, const char *directory)
                            ? shim_read_whole(arena, shim_path(arena, directory, REMEMBERED_FILE),
                                              LARGEST_REMEMBERED_FILE, NULL)
                            : NULL;
-    struct shim_texts lines = shim_split(arena, text, "\r\n");
+    struct shim_texts lines = shim_split(
+        arena, text && shim_starts_with(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text,
+        "\r\n");
     struct shim_texts variables = {0};
     FOR_EACH (const char, line, lines)
         if (shim_match("[A-Z]*=*", line))

@@ -291,8 +291,7 @@ static bool take_displaced_copy(struct walk *walk, const struct resolved *resolv
     return choice->is_own && take(choice, own);
 }
 
-// For a name with no version. A system directory is too large to list, so the finder would come to its
-// versioned files late.
+// For a name with no version: the copy that is loaded, or else one that the loader finds under its version.
 static bool take_reachable_version(struct resolution *resolution, struct choice *choice)
 {
     struct walk *walk = &resolution->walk;
@@ -300,7 +299,7 @@ static bool take_reachable_version(struct resolution *resolution, struct choice 
     FOR_EACH (const char, file, files) {
         const struct shim_module *loaded = walk->view->loaded_as(walk->view, file);
         if (loaded && !loaded->object.is_stand_in)
-            return false;
+            return take(choice, shim_judge(walk->view->machine, &choice->request, loaded->path, "loaded"));
     }
     FOR_EACH (const char, file, files) {
         struct search_end end = search_as_loader(walk, walk->load.caller, file);

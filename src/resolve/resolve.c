@@ -50,12 +50,25 @@ static void settle(struct resolution *resolution)
             resolved->choice = choice_for(walk, resolved->name);
 }
 
-// The chosen file that has led to a name which cannot be loaded, or NULL.
+// A name that leads to no file, or to one that lacks a symbol; or NULL.
+static const struct resolved *first_failure(const struct walk *walk)
+{
+    FOR_EACH (const struct resolved, resolved, walk->names) {
+        const struct choice *choice = resolved->choice;
+        const struct shim_candidate *gets = !choice        ? NULL
+                                            : choice->file ? choice->candidate
+                                                           : choice->rejected;
+        if (!resolved->result || (gets && gets->verdict == SHIM_LACKS_NAMES))
+            return resolved;
+    }
+    return NULL;
+}
+
+// The chosen file that has led to a failure, or NULL.
 static const char *choice_that_fails(const struct walk *walk)
 {
-    const struct resolved *unresolved = first_unresolved(walk);
-    for (const struct shim_module *module = unresolved ? unresolved->needer : NULL; module;
-         module = module->parent)
+    const struct resolved *failure = first_failure(walk);
+    for (const struct shim_module *module = failure ? failure->needer : NULL; module; module = module->parent)
         FOR_EACH (const struct choice, choice, walk->choices)
             if (shim_equal(choice->file, module->path))
                 return module->path;
@@ -72,7 +85,7 @@ void resolve(struct resolution *resolution)
                               shim_push_new(other.walk.view->machine->arena, &other.rejected, failing) &&
                               !other.walk.view->machine->arena->failed;)
         settle(&other);
-    if (!first_unresolved(&other.walk))
+    if (!first_failure(&other.walk))
         *resolution = other;
 }
 

@@ -65,7 +65,7 @@ def test_it_needs_glibc_2_17_at_most(unpack, platform):
 
 def test_it_runs_on_the_real_glibc_2_17(unpack, machine):
     tree = unpack(LINUX[0])
-    system = machine.share(next(package("glibc-x86_64").glob("*/sysroot")))
+    system = machine.share(next(package("glibc-2.17-x86_64").glob("*/sysroot")))
     old = (
         f"--sysroot={system}",
         f"-B{system}/usr/lib64",

@@ -183,7 +183,7 @@ class Machine:
         if self.sanitizer and command[0] == "strace":
             # LeakSanitizer needs ptrace for itself.
             variables.append("ASAN_OPTIONS=detect_leaks=0")
-        enter = [compiled("enter.c", "enter"), str(user or ""), *self._mounts(), "--"]
+        enter = [compiled("enter.c", "enter"), "" if user is None else str(user), *self._mounts(), "--"]
         with subprocess.Popen(
             [*enter, "env", "-i", "-C", cwd or self.cwd, *variables, *command],
             cwd=self._directory,

@@ -118,3 +118,10 @@ def test_a_watched_opening_keeps_its_caller_and_is_recorded(arm, is_there):
         assert [os.path.realpath(each["path"]) for each in report["libraries"]] == [str(real)]
     else:
         assert [problem["library"] for problem in report["problems"]] == [CUSPARSE]
+
+
+def test_the_follower_loaded_late(arm):
+    real = mocks.install(arm.machine, LAYOUTS[0][1], arm.mock(DRIVER))
+    app = arm.put("app", arm.program("client.c"))
+    arm.run(app, f"open:{DRIVER}").fails_with("cannot open shared object file")
+    assert arm.run(app, f"open:{arm.stand_in(FOLLOWER)}", f"open:{DRIVER}", "cuInit").ok()["from"] == real

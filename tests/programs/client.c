@@ -1,6 +1,7 @@
 /* An application. It imports FUNCTIONS, given as X(first) X(second), and each argument is a step:
  *
  *   open:LIBRARY   dlopen; later calls go through this handle
+ *   open-deep:LIBRARY, the same with RTLD_DEEPBIND, on Linux
  *   close          dlclose
  *   set:NAME=TEXT  putenv
  *   cd:DIRECTORY   chdir
@@ -57,7 +58,10 @@ static void take_step(char *step)
     } else if (strncmp(step, "cd:", strlen("cd:")) == 0) {
         if (chdir(step + strlen("cd:")) != 0)
             abort();
-#ifdef _WIN32
+#ifndef _WIN32
+    } else if (strncmp(step, "open-deep:", strlen("open-deep:")) == 0) {
+        handle = checked(dlopen(step + strlen("open-deep:"), RTLD_NOW | RTLD_DEEPBIND));
+#else
     } else if (strncmp(step, "dll-directory:", strlen("dll-directory:")) == 0) {
         SetDllDirectoryA(step + strlen("dll-directory:"));
 #endif

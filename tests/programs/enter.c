@@ -1,6 +1,7 @@
 // enter USER [SOURCE TARGET TYPE OPTIONS]... -- COMMAND...: starts a command on a simulated machine, whose
-// folder is the current one. USER is a number, or empty for root in a user namespace. The type "bind" takes
-// the mounts below SOURCE along. The tests do this thousands of times, so it is one process.
+// folder is the current one. USER is a number, or empty for root in a user namespace. Only 0 has
+// capabilities. The type "bind" takes the mounts below SOURCE along. The tests do this thousands of times, so
+// it is one process.
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -52,6 +53,14 @@ static void make_directories(char *path)
     mkdir(path, 0755);
 }
 
+// Without them file modes count, as they do for an ordinary user.
+static void drop_capabilities(void)
+{
+    for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability) == 0;)
+        capability++;
+    must(errno == EINVAL ? 0 : -1, "capabilities");
+}
+
 int main(int count, char **words)
 {
     if (count < 4)
@@ -72,10 +81,8 @@ int main(int count, char **words)
     must(chroot("merged"), "chroot");
     must(chdir("/"), "chdir");
 
-    // Without capabilities file modes count, as they do for an ordinary user.
-    for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability) == 0;)
-        capability++;
-    must(errno == EINVAL ? 0 : -1, "capabilities");
+    if (strcmp(user, "0") != 0)
+        drop_capabilities();
     if (*user) {
         unsigned id = (unsigned)strtoul(user, NULL, 10);
         must(setgroups(0, NULL), "setgroups");

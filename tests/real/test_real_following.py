@@ -186,7 +186,7 @@ def test_jemalloc(machine, tools):
 
 
 def test_a_program_with_its_own_older_glibc(machine):
-    system = machine.share(next(package("glibc-x86_64").glob("*/sysroot")))
+    system = machine.share(next(package("glibc-2.17-x86_64").glob("*/sysroot")))
     own = (f"--sysroot={system}", f"-B{system}/usr/lib64", f"-L{system}/lib64", f"-L{system}/usr/lib64")
     loader = (
         f"-Wl,--dynamic-linker={system}/lib64/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath,{system}/lib64"

@@ -142,7 +142,7 @@ def test_the_driver_is_found_wherever_it_is_then(machine, how, trouble):
     assert machine.run(environment.python, "-c", code).ok()["from"] == real
     machine.cudashim("doctor", environment.root).ok()
     other, moved = ship(machine, environment.root)
-    assert other.run(moved / "bin/python", "-c", code).ok()["from"] == ""
+    other.run(moved / "bin/python", "-c", code).fails_with(MISSING)
     other.wsl()
     real = install(other, "/usr/lib/wsl/lib", mocks.driver())
     assert other.run(moved / "bin/python", "-c", code).ok()["from"] == real

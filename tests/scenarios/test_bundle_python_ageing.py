@@ -108,7 +108,7 @@ def test_after_the_toolkit_has_moved(machine, environment):
     moved = "/usr/local/cuda-12.6/lib64"
     machine.outside(TOOLKIT).rename(machine.outside(moved))
     assert_starts_quietly(machine, environment)
-        assert examine(machine, environment.root)["verdict"] == "healthy"
+    assert examine(machine, environment.root)["verdict"] == "healthy"
     assert answering(machine.run(*importing(environment))) == f"{moved}/{CUDART}"
 
 

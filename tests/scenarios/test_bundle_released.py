@@ -1,6 +1,6 @@
-"""Bundles that the first release made are in the field: doctor, bundle and undo understand them for ever.
+"""Bundles that earlier releases made are in the field: they start, and bundle and undo understand them for ever.
 
-tests/bundles/first-release holds the text files that it wrote. Never edit them. Its libraries are laid out
+tests/bundles holds the text files that each release wrote. Never edit them. Their libraries are laid out
 from mocks, so their hashes, which a manifest there gives as dashes, are worked out here.
 """
 
@@ -22,14 +22,14 @@ from harness.bundles import (
     ship,
     snapshot,
 )
-from harness.doctor import examine, only_problem, paste
+from harness.doctor import examine, paste
 from harness.fixtures import rpath, runpath
 from harness.mocks import CUSPARSE, DRIVER, JITLINK, NVTX, USES_JITLINK, install, listing
 from harness.python import SITE, add_package, add_wheel, venv
 from harness.samples import CANNOT_OPEN, answering, caller, leaf
 from harness.ways import stand_in
 
-FIXTURES = REPOSITORY / "tests/bundles/first-release"
+FIXTURES = REPOSITORY / "tests/bundles"
 SITE_THEN = "lib/python3.11/site-packages"
 NO_HASH = 16 * "-"
 HASHED = "libcublas-1a2b3c4d.so.12"
@@ -98,9 +98,14 @@ def binary_called(name):
     return copies.get(name) or stand_in(name)
 
 
-def lay_out(machine, set_up):
+@pytest.fixture(params=["first-release", "second-release"])
+def release(request):
+    return FIXTURES / request.param
+
+
+def lay_out(machine, release, set_up):
     """Returns the bundled tree, and a snapshot from before it was bundled."""
-    tree, texts = set_up(machine), FIXTURES / set_up.__name__
+    tree, texts = set_up(machine), release / set_up.__name__
     machine.run(tree.root / tree.plain, *tree.arguments).fails_with(CANNOT_OPEN)
     before = snapshot(tree.root)
     manifest = ""
@@ -125,15 +130,15 @@ every_application = pytest.mark.parametrize("set_up", [in_place, launcher, prelo
 
 
 @every_bundle
-def test_undo_restores_the_tree(machine, set_up):
-    tree, before = lay_out(machine, set_up)
+def test_undo_restores_the_tree(machine, release, set_up):
+    tree, before = lay_out(machine, release, set_up)
     assert machine.cudashim("bundle", "--undo", tree.root).ok().stderr == ""
     assert snapshot(tree.root) == before
 
 
 @every_bundle
-def test_bundling_again_leaves_what_a_first_bundle_would(machine, set_up):
-    tree, before = lay_out(machine, set_up)
+def test_bundling_again_leaves_what_a_first_bundle_would(machine, release, set_up):
+    tree, before = lay_out(machine, release, set_up)
     start = bundle(machine, tree.root)
     assert start == tree.root / tree.start
     tree.assert_works(machine, start)
@@ -142,12 +147,14 @@ def test_bundling_again_leaves_what_a_first_bundle_would(machine, set_up):
     machine.cudashim("bundle", "--undo", tree.root).ok()
     assert snapshot(tree.root) == before
     bundle(machine, tree.root)
-    assert {**snapshot(tree.root), MANIFEST: None} == {**renewed, MANIFEST: None}
+    # The places that an old hook led to are remembered.
+    differing = dict.fromkeys([MANIFEST, f"{SITE}/_cudashim/variables.txt"])
+    assert snapshot(tree.root) | differing == renewed | differing
 
 
 @every_application
-def test_bundling_again_without_the_toolkit_keeps_the_copies(machine, set_up):
-    tree, _ = lay_out(machine, set_up)
+def test_bundling_again_without_the_toolkit_keeps_the_copies(machine, release, set_up):
+    tree, _ = lay_out(machine, release, set_up)
     shutil.rmtree(machine.outside(TOOLKIT))
     start = Path(machine.cudashim("bundle", "--gpu-optional", tree.root).ok().lines[-1]).relative_to(
         tree.root
@@ -157,43 +164,44 @@ def test_bundling_again_without_the_toolkit_keeps_the_copies(machine, set_up):
 
 
 @every_bundle
-def test_doctor_finds_it_healthy(machine, set_up):
-    tree, _ = lay_out(machine, set_up)
+def test_doctor_finds_no_problem_and_vouches_only_for_what_it_can_examine(machine, release, set_up):
+    tree, _ = lay_out(machine, release, set_up)
     for path in (tree.root, tree.root / tree.start):
         report = examine(machine, path)
-        assert report["problems"] == []
+        assert report["verdict"] == ("healthy" if set_up is in_place else "not-verified")
         assert JITLINK in [library["name"] for library in report["libraries"]]
 
 
+def follow_doctors_advice(machine, path):
+    report = examine(machine, path)
+    assert report["verdict"] == "not-verified" and "an earlier cudashim" in report["unknown"][0]
+    start = paste(machine, report["next"][0]).ok().lines[-1]
+    assert examine(machine, path)["verdict"] == "healthy"
+    return start
+
+
 @pytest.mark.parametrize("set_up", [launcher, preload])
-def test_doctor_sees_that_a_launcher_has_lost_a_file(machine, set_up):
-    tree, _ = lay_out(machine, set_up)
+def test_a_launcher_that_has_lost_a_file_is_bundled_again(machine, release, set_up):
+    tree, _ = lay_out(machine, release, set_up)
     next(tree.root.rglob(JITLINK)).unlink()
     machine.run(tree.root / tree.start).fails_with(CANNOT_OPEN)
-    fix = only_problem(machine, tree.root / tree.start)["fix"]
-    assert fix.startswith("cudashim bundle")
-    tree.assert_works(machine, paste(machine, fix).ok().lines[-1])
+    tree.assert_works(machine, follow_doctors_advice(machine, tree.root / tree.start))
 
 
-def test_doctor_sees_the_old_hook_break_an_upgraded_package(machine):
-    """That hook loads the toolkit's copies whatever the package has come to need."""
-    tree, _ = lay_out(machine, python)
-    site, command = tree.root / SITE, (tree.root / tree.start, "-B", "-c", "import package.native")
-    reach = rpath("$ORIGIN/../nvidia/nvjitlink/lib")
-    add_package(machine, site, "__nvJitLinkCreate_12_8", mocks.jitlink(12, 8), reach)
-    own = add_wheel(machine, site, mocks.jitlink(12, 8))
-    assert answering(machine.run(command[0], "-S", *command[1:], env={"PYTHONPATH": site})) == own
-    machine.run(*command).fails_with("undefined symbol")
-    fix = only_problem(machine, tree.root)["fix"]
-    assert fix.startswith("cudashim bundle")
-    paste(machine, fix).ok()
-    assert answering(machine.run(*command)) == own
+def test_bundling_again_finds_what_only_the_old_hook_knew_of(machine, release):
+    tree, _ = lay_out(machine, release, python)
+    hook = tree.root / SITE / "_cudashim/__init__.py"
+    old = hook.read_bytes()
+    hook.write_bytes(old.replace(TOOLKIT.encode(), b"/apps/cuda/lib64"))
+    manifest = tree.root / MANIFEST
+    manifest.write_text(manifest.read_text().replace(fnv1a(old), fnv1a(hook.read_bytes())))
+    machine.outside(TOOLKIT).rename(machine.outside("/apps/cuda/lib64"))
+    tree.assert_works(machine, tree.root / tree.start)
+    tree.assert_works(machine, follow_doctors_advice(machine, tree.root))
 
 
-def test_doctor_sees_that_the_old_hooks_toolkit_has_moved(machine):
-    tree, _ = lay_out(machine, python)
+def test_a_hook_whose_toolkit_has_moved_is_bundled_again(machine, release):
+    tree, _ = lay_out(machine, release, python)
     machine.outside(TOOLKIT).rename(machine.outside("/usr/local/cuda-12.6/lib64"))
     machine.run(tree.root / tree.start, *tree.arguments).fails_with(CANNOT_OPEN)
-    problem = only_problem(machine, tree.root)
-    assert "cudashim bundle" in problem["fix"] + problem["detail"]
-    tree.assert_works(machine, bundle(machine, tree.root))
+    tree.assert_works(machine, follow_doctors_advice(machine, tree.root))

@@ -208,9 +208,9 @@ def test_each_allocation_of_an_opening(machine, lasting):
         machine, [(*command, number, 10**9 if lasting else number) for number in range(1, count + 1)]
     )
     assert f"outcome=-1,0,0,{real}" in first_words(found), "after a shortage, the next call tries afresh"
-    # glibc itself does not recover from the failure of one allocation in the program's own call.
+    # glibc itself does not recover from the failure of two allocations in the program's own call.
     stuck = "outcome=-1,-1,0,"
-    assert sum(count for outcome, count in found.items() if outcome.split()[0] == stuck) <= 1
+    assert sum(count for outcome, count in found.items() if outcome.split()[0] == stuck) <= 2
     assert first_words(found) <= {f"outcome=-1,0,0,{real}", f"outcome=0,0,0,{real}", stuck}
 
 

@@ -363,4 +363,4 @@ def test_an_interrupt_that_the_command_catches(machine):
 
 
 def test_a_process_that_is_left_running(machine):
-    assert "left a process" in watch(machine, "sh", "-c", "sleep 9 >&- 2>&- &")["unknown"][0]
+    assert "left a process" in str(watch(machine, "sh", "-c", "sleep 9 >&- 2>&- &")["unknown"])

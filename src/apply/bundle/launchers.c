@@ -2,6 +2,7 @@
 
 #include "apply/bundle/additions.h"
 #include "apply/bundle/in_place.h"
+#include "apply/bundle/ledger.h"
 #include "engine/verify.h"
 #include "inputs/folder.h"
 #include "inputs/launcher.h"
@@ -64,15 +65,8 @@ static bool may_open_hidden_library(const struct planner *planner, const struct 
     FOR_EACH (const struct shim_name, name, names)
         if (comes_with_driver(name))
             add_opened_name(arena, launch, (struct opened_name){.name = name->file});
-    FOR_EACH (const struct shim_candidate, library, *installed) {
-        struct shim_name name;
-        if (!shim_name_parse(arena, library_name(&library->module), &name))
-            continue;
-        add_opened_name(arena, launch, (struct opened_name){.name = name.file});
-        add_opened_name(
-            arena, launch,
-            (struct opened_name){.name = shim_file_name(arena, planner->engine->platform, name.stem, "")});
-    }
+    FOR_EACH (const struct shim_candidate, library, *installed)
+        add_opened_name(arena, launch, (struct opened_name){.name = library_name(&library->module)});
     struct prediction *followed =
         examine(planner->engine, launch,
                 (struct conditions){.overlay = planner->engine->hidden, .is_followed = true});
@@ -154,10 +148,14 @@ void add_launchers(struct planner *planner)
     FOR_EACH (struct process_group, group, planner->groups) {
         if (!group->is_followed || !can_have_launcher(planner, group))
             continue;
+        group->launcher = launcher_path(arena, group->program);
+        // A folder inside this one may have a bundle of its own.
+        const char *owner = bundled_folder_of(arena, group->launcher);
+        if (owner && !shim_equal(owner, planner->bundle->root) && read_launcher(arena, group->launcher))
+            continue;
         if (!group->is_in_place || group->needs_launcher)
             add_copies(planner, group);
-        struct launcher launcher = {group->launcher = launcher_path(arena, group->program), group->program,
-                                    .bundle = planner->follower_directory};
+        struct launcher launcher = {group->launcher, group->program, .bundle = planner->follower_directory};
         plan_addition(planner, (struct addition){ENTRY_FILE, launcher.path,
                                                  .text = shim_format(arena, "%s\n%s",
                                                                      template_text(planner, "launcher.sh"),

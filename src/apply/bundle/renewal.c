@@ -19,7 +19,8 @@ static bool replace_by_link(const struct bundle *bundle, const char *path, const
            move_file(bundle->arena, in_renewal(bundle, "next"), path);
 }
 
-void finish_renewal(const struct bundle *bundle)
+// Leaves the files that `now` leads to, whichever those are.
+static void finish_renewal(const struct bundle *bundle)
 {
     static const char *const directories[] = {"old", "new", ""};
     struct shim_arena *arena = bundle->arena;
@@ -46,6 +47,18 @@ void finish_renewal(const struct bundle *bundle)
             remove_file(arena, shim_path(arena, directory, name));
         remove_directory(arena, directory);
     }
+}
+
+void clear_away_interrupted_work(const struct bundle *bundle)
+{
+    struct shim_arena *arena = bundle->arena;
+    finish_renewal(bundle);
+    FOR_EACH (const struct record, record, bundle->earlier.records) {
+        const char *path = shim_path(arena, bundle->root, record->path);
+        if (is_inside(shim_os_real_path(arena, shim_directory_of(arena, path)), bundle->root))
+            remove_file(arena, partial_name(arena, path));
+    }
+    remove_file(arena, partial_name(arena, shim_path(arena, bundle->root, MANIFEST_NAME)));
 }
 
 bool renew_together(const struct bundle *bundle, const struct shim_texts *paths)

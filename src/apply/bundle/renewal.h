@@ -9,7 +9,8 @@
 // the new. Returns false, with nothing changed, where the file system cannot do that.
 bool renew_together(const struct bundle *bundle, const struct shim_texts *paths);
 
-// Makes plain files again of those that a renewal has left as links.
-void finish_renewal(const struct bundle *bundle);
+// After a command that was killed: makes plain files again of those that were left as links, and removes
+// partial ones.
+void clear_away_interrupted_work(const struct bundle *bundle);
 
 #endif

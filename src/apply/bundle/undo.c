@@ -58,8 +58,6 @@ static bool remove_record(struct removal *removal, const struct record *record, 
     if (!is_inside(shim_os_real_path(arena, directory), bundle->root))
         return !is_taken(arena, path) ||
                keep(removal, path, "a link leads from there out of the application");
-    if (!removal->dry_run)
-        remove_file(arena, partial_name(arena, path));
     if (!is_taken(arena, path))
         return true;
     if (!is_ours(bundle, path))
@@ -98,8 +96,6 @@ struct deeds undo_bundle(const struct bundle *bundle, bool dry_run)
     struct shim_arena *arena = bundle->arena;
     struct deeds deeds = {0};
     const char *manifest = shim_path(arena, bundle->root, MANIFEST_NAME);
-    if (!dry_run)
-        remove_file(arena, partial_name(arena, manifest));
     if (!is_taken(arena, manifest))
         shim_push(arena, &deeds.done, "nothing to undo");
     else if (!remove_records(bundle, &bundle->earlier.records, dry_run, true, &deeds).count && !dry_run &&

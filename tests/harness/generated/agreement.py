@@ -82,7 +82,8 @@ def _bundled(trial: Trial, run: Outcomes, templates: dict[str, bytes]) -> Violat
     printed = made.stdout.splitlines()[-1]
     outcomes = _start_bundled(trial, "bundled for good", printed)
     for thing in _differing(outcomes, run):
-        if not made.stderr and run[thing].started:
+        # A plug-in's copies are chosen for one host, and need only work in the others.
+        if not made.stderr and run[thing].started and not (thing.plug_in and outcomes[thing].started):
             yield "agreement: a bundle gives other files, and does not say so", thing.name
     if not layout.upgrade:
         return
@@ -91,8 +92,11 @@ def _bundled(trial: Trial, run: Outcomes, templates: dict[str, bytes]) -> Violat
     # An application keeps its copies, and `run` finds those too.
     if layout.kind == "venv":
         trial.shell.cudashim("bundle", "--undo", layout.path)
-    for thing in _differing(outcomes, _start(trial, "upgraded, under run", "cudashim run {}")):
-        if layout.kind == "venv" or (launch_path(thing, printed).endswith(LAUNCHER) and not outcomes[thing].misses_stand_in):
+    run = _start(trial, "upgraded, under run", "cudashim run {}")
+    for thing in _differing(outcomes, run):
+        # A bundle has only the empty stand-ins that were needed when it was made.
+        has_launcher = launch_path(thing, printed).endswith(LAUNCHER) and not run[thing].calls_empty_stand_in
+        if layout.kind == "venv" or has_launcher:
             yield "agreement: after an upgrade a bundle gives other files", thing.name
 
 

@@ -174,7 +174,8 @@ def _patients(trial: Trial, problem: dict) -> list[Thing]:
 
 def fixes(trial: Trial) -> Violations:
     for problem in trial.report["problems"]:
-        patients = _patients(trial, problem)
+        is_tried = libraries.stem_of(problem["library"]) in trial.layout.stems_tried
+        patients = [] if is_tried else _patients(trial, problem)
         for fix in _printed_fixes(problem):
             line, _, comment = fix.partition(" #")
             if not patients or not (after := _after_fix(trial, line.rstrip())):

@@ -76,11 +76,6 @@ class Outcome:
         answers = map(str.split, self._values("returned"))
         return any(status != "0" and not function.startswith("nvtx") for function, status in answers)
 
-    @property
-    def misses_stand_in(self) -> bool:
-        """A bundle has only the stand-ins that were needed when it was made."""
-        return not self.started and "cudashim: no usable" in self.stderr
-
     def _is_good_answer(self, function: str, status: str) -> bool:
         no_driver = function == "cuInit" and status == NO_DEVICE and not self._has_driver
         return status == "0" or function.startswith("nvtx") or no_driver

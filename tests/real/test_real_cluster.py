@@ -1,0 +1,77 @@
+"""The follower reaches a job of Debian's real Slurm, from `cudashim run` and from a module of the real Lmod."""
+
+import os
+
+import pytest
+from harness import prefix
+from harness.following import broken_plug_in, broken_program, follower, host, script
+from harness.mocks import install
+from harness.samples import CANNOT_OPEN, MALLOC, leaf
+
+pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="Slurm's daemons need root")
+
+SETTINGS = """
+ClusterName=test
+SlurmctldHost=localhost(127.0.0.1)
+AuthType=auth/none
+CredType=cred/none
+ProctrackType=proctrack/linuxproc
+StateSaveLocation=/tmp/state
+SlurmdSpoolDir=/tmp/spool
+SlurmdParameters=config_overrides
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
+NodeName=localhost NodeAddr=127.0.0.1
+PartitionName=all Nodes=ALL Default=YES
+"""
+LOOPBACK_UP = (
+    "import fcntl, socket, struct; fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sH22x', b'lo', 0x9))"
+)
+# The daemons start before anything of cudashim's, so a job has only what Slurm carries to it.
+CLUSTER = f"""
+set -e
+hostname localhost
+python3 -c "{LOOPBACK_UP}"
+/usr/sbin/slurmctld -c
+/usr/sbin/slurmd
+until [ "$(sinfo -ho %t 2>/dev/null)" = idle ]; do sleep 0.1; done
+. /usr/share/lmod/lmod/init/bash
+module use /apps/modules
+set +e
+"""
+
+
+@pytest.fixture
+def cluster(machine):
+    """Runs lines of bash on a cluster of one node, which has a network and processes of its own."""
+    machine.env["SLURM_CONF"] = machine.put("/opt/slurm.conf", SETTINGS)
+    machine.env["PATH"] += f":{prefix()}/bin"
+    preloads = {"cudashim": follower(), "profiler": install(machine, "/apps/lib", leaf("libprofiler.so"))}
+    for name, library in preloads.items():
+        machine.put(f"/apps/modules/{name}/1.lua", f'prepend_path("LD_PRELOAD", "{library}")\n')
+    apart = ("unshare", "--net", "--uts", "--pid", "--fork", "--mount-proc")
+    return lambda lines: machine.run(*apart, "bash", "-c", CLUSTER + lines, user=0, time_limit_s=120)
+
+
+def submission(machine, steps):
+    job = script(machine, steps, first_line="#!/bin/bash\n")
+    return f"sbatch --quiet --wait --output=job.txt {job}; cat job.txt"
+
+
+def test_run_reaches_a_batch_job_and_its_steps(machine, cluster):
+    (app, real), (plug_in, _) = broken_program(machine), broken_plug_in(machine)
+    line = submission(machine, f"{app} {MALLOC}; srun {app} {MALLOC}; srun {host(machine)} open:{plug_in} work")
+    result = cluster(f"{line}; cudashim run {line}; cudashim run srun {app} {MALLOC}")
+    assert result.stdout.count(CANNOT_OPEN) == 3, result
+    assert result.every("from") == [real] * 4, result
+
+
+@pytest.mark.parametrize("modules", ["cudashim profiler", "profiler cudashim"])
+def test_a_module_reaches_a_job_beside_another_that_preloads(machine, cluster, modules):
+    app, real = broken_program(machine)
+    line = submission(machine, f"{app} {MALLOC} loaded; srun {app} {MALLOC}")
+    loads = "".join(f"module load {name}; " for name in modules.split())
+    # A shell is followed from its next start.
+    result = cluster(f"{loads} bash -c '{app} {MALLOC}; :'; {line}; module purge; echo left=$LD_PRELOAD")
+    assert result.every("from") == [real] * 3, result
+    assert "/apps/lib/libprofiler.so" in result.every("loaded")
+    assert result["left"] == ""
