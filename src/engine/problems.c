@@ -11,12 +11,19 @@ static bool is_about_the_same(const struct fault *a, const struct fault *b)
            (a->need == NEED_SYMBOL && a->name.library == b->name.library);
 }
 
+// One that cannot be excused goes ahead of one that is known to happen, and that ahead of a guess.
+static int weight_of(const struct fault *fault)
+{
+    return fault->is_excusable ? fault->opening->is_observed : 2;
+}
+
+// The weightiest that is about the same library, or NULL.
 static const struct fault *fault_left(const struct prediction *after, const struct fault *fault)
 {
     const struct fault *left = NULL;
     FOR_EACH (const struct fault, other, after->faults)
         if (is_about_the_same(fault, other) &&
-            (!left || (is_hollow(left) && !is_hollow(other)) || (left->is_excusable && !other->is_excusable)))
+            (!left || (is_hollow(left) && !is_hollow(other)) || weight_of(other) > weight_of(left)))
             left = other;
     return left;
 }
@@ -148,7 +155,7 @@ static bool is_users_concern(const struct listing *listing, const struct fault *
     if (fault->needer && !map_get(&listing->followed->by_file, fault->needer->reading->identity))
         return false;
     const struct lookup *decision = decision_on(listing->followed, fault);
-    return (!fault->is_excusable || fault_left(listing->before, fault)->is_excusable) &&
+    return weight_of(fault) >= weight_of(fault_left(listing->before, fault)) &&
            ((decision && decision->without) ||
             (fault->name.library &&
              (fault_left(listing->after, fault) || (fault->lookup && fault->lookup->depends_on_order))));

@@ -82,7 +82,7 @@ def test_a_plug_in_that_failed_to_load_is_not_made_to_crash(machine):
         linux.put("app", linux.mock("libplug.so", driver, *mocks.forwarding("work", NEW), functions=("a",)))
         assert linux.cudashim("env", app.parent).ok().stdout == ""
         details = [each["detail"] for each in report(linux, app.parent)["problems"]]
-        assert any(f"it lacks {NEW}, which libplug.so imports" in detail for detail in details)
+        assert any(f"libplug.so needs {NEW}, which cudashim" in detail for detail in details)
 
 
 def test_an_ordinal_would_lead_to_another_function(windows):

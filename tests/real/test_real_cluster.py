@@ -23,13 +23,18 @@ SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
 NodeName=localhost NodeAddr=127.0.0.1
 PartitionName=all Nodes=ALL Default=YES
 """
-LOOPBACK_UP = (
-    "import fcntl, socket, struct; fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sH22x', b'lo', 0x9))"
-)
+# Slurm resolves no name on a machine whose only address is 127.0.0.1.
+LOOPBACK_UP = """
+import fcntl, socket, struct
+SIOCSIFFLAGS, SIOCSIFADDR, UP = 0x8914, 0x8916, 1
+fcntl.ioctl(socket.socket(), SIOCSIFFLAGS, struct.pack('16sH22x', b'lo', UP))
+fcntl.ioctl(socket.socket(), SIOCSIFADDR, struct.pack('16sH2x4B16x', b'lo:1', socket.AF_INET, 127, 0, 0, 2))
+"""
 # The daemons start before anything of cudashim's, so a job has only what Slurm carries to it.
 CLUSTER = f"""
 set -e
 hostname localhost
+mkdir /tmp/spool
 python3 -c "{LOOPBACK_UP}"
 /usr/sbin/slurmctld -c
 /usr/sbin/slurmd
@@ -44,12 +49,13 @@ set +e
 def cluster(machine):
     """Runs lines of bash on a cluster of one node, which has a network and processes of its own."""
     machine.env["SLURM_CONF"] = machine.put("/opt/slurm.conf", SETTINGS)
+    machine.put("/opt/cgroup.conf", "CgroupPlugin=cgroup/v1\n")
     machine.env["PATH"] += f":{prefix()}/bin"
     preloads = {"cudashim": follower(), "profiler": install(machine, "/apps/lib", leaf("libprofiler.so"))}
     for name, library in preloads.items():
         machine.put(f"/apps/modules/{name}/1.lua", f'prepend_path("LD_PRELOAD", "{library}")\n')
     apart = ("unshare", "--net", "--uts", "--pid", "--fork", "--mount-proc")
-    return lambda lines: machine.run(*apart, "bash", "-c", CLUSTER + lines, user=0, time_limit_s=120)
+    return lambda lines: machine.run(*apart, "bash", "-c", CLUSTER + lines, user=0, time_limit_s=40)
 
 
 def submission(machine, steps):
