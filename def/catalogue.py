@@ -78,7 +78,7 @@ class Catalogue(NamedTuple):
         return not is_one_each and not any(has_trait(library, trait) for trait in TRAITS_OF_ONE_BUILD)
 
     def signs(self, library: Record) -> List[str]:
-        """As src/finder/edition.c reads them, with "~" before each that is only a hint."""
+        """As src/finder/cuda_version.c reads them, with "~" before each that is only a hint."""
         told, hints = library.words("cuda-told-by"), library.words("cuda-hinted-by")
         if self.spans_cuda_majors(library) and not told + hints:
             hints = USUAL_HINTS

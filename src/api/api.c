@@ -21,15 +21,15 @@ static _Thread_local char last_error[1024];
 #endif
 
 // The files that the name may mean in this process: one that is loaded or needed, if any is.
-static struct shim_texts files_meant(struct shim_arena *arena, const char *text)
+static struct shim_strings files_meant(struct shim_arena *arena, const char *text)
 {
     struct shim_process process;
-    struct shim_texts all = shim_file_names_for(arena, SHIM_HOST_PLATFORM, text);
+    struct shim_strings all = shim_file_names_for(arena, SHIM_HOST_PLATFORM, text);
     if (all.count < 2)
         return all;
     shim_this_process(arena, &process);
-    struct shim_texts present = {0};
-    struct shim_texts suitable = {0};
+    struct shim_strings present = {0};
+    struct shim_strings suitable = {0};
     struct shim_name name;
     FOR_EACH (const char, file, all) {
         if (!shim_name_parse(arena, file, &name))
@@ -48,8 +48,8 @@ static struct shim_loaded look(struct shim_arena *arena, const char *text, const
 {
     struct shim_machine machine = {.arena = arena};
     struct shim_loaded result = {0};
-    struct shim_texts errors = {0};
-    struct shim_texts files = files_meant(arena, text ? text : "");
+    struct shim_strings errors = {0};
+    struct shim_strings files = files_meant(arena, text ? text : "");
     FOR_EACH (const char, file, files) {
         struct shim_process process;
         struct shim_request request;

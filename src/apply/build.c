@@ -3,31 +3,31 @@
 
 #include "base/text.h"
 
-static bool has_word(const struct shim_texts *words, const char *pattern)
+static bool has_word(const struct shim_strings *argv, const char *pattern)
 {
-    FOR_EACH (const char, word, *words)
+    FOR_EACH (const char, word, *argv)
         if (shim_match(pattern, word))
             return true;
     return false;
 }
 
 // CMake heeds the variable only in a new build folder that is given no toolchain file, so an option is surer.
-static bool can_take_option(const struct shim_texts *words)
+static bool can_take_option(const struct shim_strings *argv)
 {
-    return words->count > 1 && shim_match("cmake|cmake3|cmake.exe", shim_base_name(words->items[0])) &&
-           !has_word(words, "-E|-P|--|--build|--install|--open|--workflow|--help*|--version|--find-package|"
-                            "--list-presets*");
+    return argv->count > 1 && shim_match("cmake|cmake3|cmake.exe", shim_base_name(argv->items[0])) &&
+           !has_word(argv, "-E|-P|--|--build|--install|--open|--workflow|--help*|--version|--find-package|"
+                           "--list-presets*");
 }
 
-void apply_build(struct environment *environment, struct shim_texts *words)
+void apply_build(struct environment *environment, struct shim_strings *argv)
 {
     struct shim_arena *arena = environment->arena;
     apply_tool_settings(environment);
     const char *inject = environment->installation->inject_file;
-    if (can_take_option(words)) {
-        if (has_word(words, "--preset*"))
-            shim_push(arena, words, "-D_cudashim_preset=ON");
-        shim_push(arena, words, shim_format(arena, "-C%s/hook.cmake", shim_directory_of(arena, inject)));
+    if (can_take_option(argv)) {
+        if (has_word(argv, "--preset*"))
+            shim_push(arena, argv, "-D_cudashim_preset=ON");
+        shim_push(arena, argv, shim_format(arena, "-C%s/hook.cmake", shim_directory_of(arena, inject)));
         return;
     }
     const char *theirs = shim_os_variable(arena, "CMAKE_TOOLCHAIN_FILE");

@@ -33,7 +33,7 @@ static void add_sole_versions(struct engine *engine, struct plan *names)
 {
     struct shim_arena *arena = engine->arena;
     const struct shim_candidates *libraries = &engine->workload->installed;
-    struct shim_texts stems = {0};
+    struct shim_strings stems = {0};
     struct shim_name name;
     FOR_EACH (const struct shim_candidate, library, *libraries)
         shim_push(arena, &stems,
@@ -67,7 +67,7 @@ static void add_driver_libraries(const struct environment *environment, struct p
 // Under an earlier fix, the loader finds it only through that fix's links.
 static bool loader_misses(const struct environment *environment, const struct shim_name *name)
 {
-    struct lookup found = look_for_at_home(environment->solution->after.items[0], NULL, name->file);
+    struct search found = search_without_links(environment->solution->after.items[0], NULL, name->file);
     return link_named(&environment->solution->plan, name->file) || !found.file ||
            is_link_directory(shim_directory_of(environment->arena, found.path));
 }
@@ -120,7 +120,7 @@ void apply_tool_settings(struct environment *environment)
 {
     struct plan names = {0};
     struct shim_name name;
-    struct shim_texts supplied = always_supplied(environment->arena);
+    struct shim_strings supplied = always_supplied(environment->arena);
     FOR_EACH (const char, soname, supplied) {
         shim_name_parse(environment->arena, soname, &name);
         add_always_supplied(environment, &names, &name);

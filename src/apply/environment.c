@@ -27,9 +27,9 @@ void extend_variable(struct environment *environment, const char *name, const ch
     struct shim_arena *arena = environment->arena;
     const struct setting *setting = setting_named(environment, name);
     const char *old = setting ? setting->value : shim_os_variable(arena, name);
-    struct shim_texts old_parts = shim_split(arena, old, shim_os_path_separator);
+    struct shim_strings old_parts = shim_split(arena, old, shim_os_path_separator);
     // An empty element would mean the current directory, so an empty value adds none.
-    struct shim_texts parts = {0};
+    struct shim_strings parts = {0};
     if (first && !(old_parts.count && shim_equal(old_parts.items[0], first)))
         shim_push(arena, &parts, first);
     shim_push_all(arena, &parts, &old_parts);
@@ -41,8 +41,8 @@ void extend_variable(struct environment *environment, const char *name, const ch
 
 const char *without_link_directories(struct shim_arena *arena, const char *path)
 {
-    struct shim_texts all = shim_split(arena, path, shim_os_path_separator);
-    struct shim_texts kept = {0};
+    struct shim_strings all = shim_split(arena, path, shim_os_path_separator);
+    struct shim_strings kept = {0};
     FOR_EACH (const char, directory, all)
         if (!is_link_directory(directory))
             shim_push(arena, &kept, directory);
@@ -84,7 +84,7 @@ const char *directory_for(struct environment *environment, const struct links *l
 
 const char *listable(struct environment *environment, const char *directory, const char *refused)
 {
-    struct shim_texts names = {0};
+    struct shim_strings names = {0};
     for (const char *at = refused; *at; at++)
         shim_push(environment->arena, &names,
                   shim_format(environment->arena, "%s'%c'",

@@ -9,7 +9,7 @@
 static void allow_preload_under_sanitizer(struct environment *environment)
 {
     FOR_EACH (const struct prediction, prediction, environment->solution->after)
-        FOR_EACH (const struct loaded, object, prediction->openings.items[0]->objects)
+        FOR_EACH (const struct loaded, object, prediction->loads.items[0]->objects)
             FOR_EACH (const char, needed, object->module.object.needed)
                 if (shim_match("libasan.so*|libclang_rt.asan*", needed))
                     extend_variable(environment, "ASAN_OPTIONS", NULL, "verify_asan_link_order=0");
@@ -25,7 +25,7 @@ static void apply_links(struct environment *environment, bool for_start)
     // A required stand-in has to lie beside its marker.
     bool needs_marker =
         !environment->engine->only_preloads ||
-        shim_has_gpu(&environment->engine->machine, &environment->solution->before.items[0]->home);
+        shim_has_gpu(&environment->engine->machine, &environment->solution->before.items[0]->real);
     const char *marked = for_start && needs_marker ? directory_for(environment, &links[PLACE_PRELOAD]) : NULL;
     FOR_EACH (const struct link, link, links[PLACE_PRELOAD]) {
         const char *preload = marked ? shim_path(arena, marked, link->name) : link->target;

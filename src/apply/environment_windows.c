@@ -32,8 +32,8 @@ static const char *hook_directory(struct environment *environment, const struct 
 
 static bool is_only_python(const struct workload *workload, const struct python *python)
 {
-    FOR_EACH (const struct job, job, workload->jobs)
-        if (job->python && !shim_equal(job->python->root, python->root))
+    FOR_EACH (const struct process_group, group, workload->groups)
+        if (group->python && !shim_equal(group->python->root, python->root))
             return false;
     return true;
 }
@@ -42,8 +42,8 @@ static void start_hook_first(struct environment *environment, const struct pytho
                              const char *directory)
 {
     struct shim_arena *arena = environment->arena;
-    struct shim_texts *command = environment->engine->workload->command;
-    struct shim_texts words = {0};
+    struct shim_strings *command = environment->engine->workload->command;
+    struct shim_strings words = {0};
     // A copy, since the command line is no longer the one that was typed.
     shim_push(arena, &words, shim_copy(arena, command->items[0]));
     shim_push_all(arena, &words, &python->options);
@@ -83,10 +83,10 @@ void apply_plan(struct environment *environment)
         shim_push(arena, &links[link->placement != PLACE_LAST], link);
     const char *first = directory_for(environment, &links[PLACE_FIRST]);
     extend_variable(environment, "PATH", first, directory_for(environment, &links[PLACE_LAST]));
-    FOR_EACH (const struct job, job, environment->engine->workload->jobs) {
-        if (job->python && job->python->embedding)
-            reach_embedded(environment, job->python, !job_at);
-        else if (job->python)
+    FOR_EACH (const struct process_group, group, environment->engine->workload->groups) {
+        if (group->python && group->python->embedding)
+            reach_embedded(environment, group->python, !group_at);
+        else if (group->python)
             extend_variable(environment, "PYTHONPATH", hook_directory(environment, usual_hook), NULL);
     }
 }

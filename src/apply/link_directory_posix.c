@@ -108,7 +108,7 @@ static const char *private_root(struct shim_arena *arena, const struct base *bas
 
 const char *make_link_directory(struct shim_arena *arena, const struct links *links, bool for_any_user)
 {
-    struct shim_texts content = {0};
+    struct shim_strings content = {0};
     bool for_preloads = true;
     FOR_EACH (const struct link, link, *links) {
         shim_push(arena, &content, shim_format(arena, "%s=%s", link->name, link->target));

@@ -50,7 +50,7 @@ static const char *describe(struct shim_arena *arena, const struct link *link)
 const char *make_link_directory(struct shim_arena *arena, const struct links *links, bool for_any_user)
 {
     (void)for_any_user;
-    struct shim_texts content = {0};
+    struct shim_strings content = {0};
     FOR_EACH (const struct link, link, *links)
         shim_push(arena, &content, describe(arena, link));
     unsigned long long hash = hash_text(shim_join(arena, &content, "\n"));

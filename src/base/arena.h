@@ -7,7 +7,7 @@
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-// Running out of memory is sticky: texts come back empty, lists stop growing, and `failed` is set.
+// Running out of memory is sticky: strings come back empty, lists stop growing, and `failed` is set.
 // So only structures need a check for NULL, and a result is checked once, before anyone acts on it.
 struct shim_arena {
     void *chunks;

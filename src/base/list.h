@@ -44,6 +44,6 @@ void shim_list_sort(struct shim_list *list,
 // Stable, in place and without allocating; for short lists.
 #define shim_sort(list, precedes, context) shim_list_sort(&(list)->any, (precedes), (context))
 
-SHIM_LIST(shim_texts, const char);
+SHIM_LIST(shim_strings, const char);
 
 #endif

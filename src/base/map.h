@@ -1,4 +1,4 @@
-// A hash table from texts to anything. When its arena fails, it stops growing.
+// A hash table from strings to anything. When its arena fails, it stops growing.
 #ifndef BASE_MAP_H
 #define BASE_MAP_H
 

@@ -48,7 +48,7 @@ static const char *in_quotes(struct shim_arena *arena, const struct shell *shell
 // PowerShell on Windows reads a program's output in the console's code page, which few letters survive.
 static const char *as_bytes(struct shim_arena *arena, const char *text)
 {
-    struct shim_texts bytes = {0};
+    struct shim_strings bytes = {0};
     bool is_ascii = true;
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
         shim_push(arena, &bytes, shim_format(arena, "%u", *at));
@@ -75,9 +75,9 @@ const char *quoted(struct shim_arena *arena, const struct shell *shell, const ch
     return *word && !word[strspn(word, plain)] ? word : in_quotes(arena, shell, word);
 }
 
-struct shim_texts unquoted_words(struct shim_arena *arena, const char *line)
+struct shim_strings unquoted_words(struct shim_arena *arena, const char *line)
 {
-    struct shim_texts words = {0};
+    struct shim_strings words = {0};
     char *end = shim_alloc(arena, strlen(line) + 1);
     while (*(line += strspn(line, " ")) && !strchr("\r\n", *line)) {
         shim_push(arena, &words, end);
@@ -94,7 +94,7 @@ struct shim_texts unquoted_words(struct shim_arena *arena, const char *line)
 
 const char *printable(struct shim_arena *arena, const char *text, bool keep_newlines)
 {
-    struct shim_texts parts = {0};
+    struct shim_strings parts = {0};
     for (const char *at = text; *at; at++) {
         if ((unsigned char)*at >= ' ' || (keep_newlines && *at == '\n'))
             continue;

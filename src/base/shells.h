@@ -14,7 +14,7 @@ const char *assignment(struct shim_arena *arena, const struct shell *shell, cons
 // One word, quoted only if it needs to be.
 const char *quoted(struct shim_arena *arena, const struct shell *shell, const char *word);
 // The words of a line for sh that was written with quoted().
-struct shim_texts unquoted_words(struct shim_arena *arena, const char *line);
+struct shim_strings unquoted_words(struct shim_arena *arena, const char *line);
 // Control characters are written out, so that a file's name cannot drive the terminal.
 const char *printable(struct shim_arena *arena, const char *text, bool keep_newlines);
 

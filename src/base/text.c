@@ -40,7 +40,7 @@ const char *shim_format(struct shim_arena *arena, const char *format, ...)
 
 const char *shim_replace(struct shim_arena *arena, const char *text, const char *old, const char *with)
 {
-    struct shim_texts parts = {0};
+    struct shim_strings parts = {0};
     for (const char *at; (at = strstr(text, old)) != NULL; text = at + strlen(old))
         shim_push(arena, &parts, shim_copy_part(arena, text, (size_t)(at - text)));
     if (!parts.count)
@@ -49,9 +49,9 @@ const char *shim_replace(struct shim_arena *arena, const char *text, const char 
     return shim_join(arena, &parts, with);
 }
 
-struct shim_texts shim_split(struct shim_arena *arena, const char *text, const char *separators)
+struct shim_strings shim_split(struct shim_arena *arena, const char *text, const char *separators)
 {
-    struct shim_texts parts = {0};
+    struct shim_strings parts = {0};
     if (!text || !*text)
         return parts;
     do {
@@ -68,17 +68,17 @@ static char *append(char *end, const char *text)
     return (char *)memcpy(end, text, length + 1) + length;
 }
 
-const char *shim_join(struct shim_arena *arena, const struct shim_texts *texts, const char *separator)
+const char *shim_join(struct shim_arena *arena, const struct shim_strings *strings, const char *separator)
 {
     size_t size = 1;
-    FOR_EACH (const char, text, *texts)
+    FOR_EACH (const char, text, *strings)
         size += strlen(text) + strlen(separator);
     char *joined = shim_alloc(arena, size);
     if (!joined)
         return "";
     char *end = joined;
-    for (size_t i = 0; i < texts->count; i++)
-        end = append(append(end, i ? separator : ""), texts->items[i]);
+    for (size_t i = 0; i < strings->count; i++)
+        end = append(append(end, i ? separator : ""), strings->items[i]);
     return joined;
 }
 
@@ -131,9 +131,9 @@ bool shim_ends_with(const char *text, const char *end)
     return strlen(text) >= strlen(end) && shim_equal(text + strlen(text) - strlen(end), end);
 }
 
-bool shim_listed(const struct shim_texts *texts, const char *text)
+bool shim_listed(const struct shim_strings *strings, const char *text)
 {
-    FOR_EACH (const char, listed, *texts)
+    FOR_EACH (const char, listed, *strings)
         if (shim_equal(listed, text))
             return true;
     return false;
@@ -144,22 +144,22 @@ static int by_text(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-void shim_put_in_order(struct shim_texts *texts)
+void shim_put_in_order(struct shim_strings *strings)
 {
-    if (texts->count)
-        qsort(texts->items, texts->count, sizeof *texts->items, by_text);
+    if (strings->count)
+        qsort(strings->items, strings->count, sizeof *strings->items, by_text);
 }
 
-bool shim_listed_in_order(const struct shim_texts *texts, const char *text)
+bool shim_listed_in_order(const struct shim_strings *strings, const char *text)
 {
-    return texts->count && bsearch(&text, texts->items, texts->count, sizeof *texts->items, by_text);
+    return strings->count && bsearch(&text, strings->items, strings->count, sizeof *strings->items, by_text);
 }
 
-bool shim_push_new(struct shim_arena *arena, struct shim_texts *texts, const char *text)
+bool shim_push_new(struct shim_arena *arena, struct shim_strings *strings, const char *text)
 {
-    if (shim_listed(texts, text))
+    if (shim_listed(strings, text))
         return false;
-    shim_push(arena, texts, text);
+    shim_push(arena, strings, text);
     return true;
 }
 

@@ -21,8 +21,8 @@ const char *shim_format(struct shim_arena *arena, const char *format, ...) SHIM_
 const char *shim_replace(struct shim_arena *arena, const char *text, const char *old, const char *with);
 const char *shim_lower_case(struct shim_arena *arena, const char *text);
 // Keeps empty parts; NULL and "" have none.
-struct shim_texts shim_split(struct shim_arena *arena, const char *text, const char *separators);
-const char *shim_join(struct shim_arena *arena, const struct shim_texts *texts, const char *separator);
+struct shim_strings shim_split(struct shim_arena *arena, const char *text, const char *separators);
+const char *shim_join(struct shim_arena *arena, const struct shim_strings *strings, const char *separator);
 
 // False if either is NULL.
 bool shim_equal(const char *a, const char *b);
@@ -33,11 +33,11 @@ bool shim_equal_any_case(const char *a, const char *b);
 bool shim_starts_with(const char *text, const char *start);
 bool shim_starts_with_any_case(const char *text, const char *start);
 bool shim_ends_with(const char *text, const char *end);
-bool shim_listed(const struct shim_texts *texts, const char *text);
-void shim_put_in_order(struct shim_texts *texts);
-bool shim_listed_in_order(const struct shim_texts *texts, const char *text);
+bool shim_listed(const struct shim_strings *strings, const char *text);
+void shim_put_in_order(struct shim_strings *strings);
+bool shim_listed_in_order(const struct shim_strings *strings, const char *text);
 // Adds the text unless it is there already, and says whether it was new.
-bool shim_push_new(struct shim_arena *arena, struct shim_texts *texts, const char *text);
+bool shim_push_new(struct shim_arena *arena, struct shim_strings *strings, const char *text);
 // A pattern of ours, never a user's: `*` is any text, `[a-z]` one of a range, and `|` parts alternatives.
 bool shim_match(const char *pattern, const char *text);
 

@@ -57,22 +57,22 @@ static void verify_on_disk(struct bundle *bundle, const struct input *input)
 struct request {
     const char *path;
     bool dry_run, undoes, is_gpu_optional, takes_stand_ins_only;
-    struct shim_texts command;
+    struct shim_strings command;
 };
 
 // A library that only `cudashim run` gave to a process, or NULL.
 static const char *cured_in(const struct seen_process *process)
 {
     struct workload workload = {.arena = memory};
-    const struct job *job = add_seen_process(&workload, process, false);
+    const struct process_group *group = add_seen_process(&workload, process, false);
     workload.refusal = NULL;
     struct engine *engine = start_engine(&workload);
     engine->settings.library_path =
-        without_link_directories(memory, shim_value_among(&process->variables, "LD_LIBRARY_PATH"));
-    struct solution solution = solve(engine, &job->launches, CURE_BY_RUN, NULL);
-    FOR_EACH (const struct problem, problem, solution.problems)
-        if (is_serious(problem) && problem->cure)
-            return problem->fault->name.file;
+        without_link_directories(memory, shim_value_among(&process->envp, "LD_LIBRARY_PATH"));
+    struct solution solution = solve(engine, &group->processes, CURE_BY_RUN, NULL);
+    FOR_EACH (const struct diagnosis, diagnosis, solution.diagnoses)
+        if (is_serious(diagnosis) && diagnosis->cure)
+            return diagnosis->failure->name.file;
     return NULL;
 }
 
@@ -83,7 +83,7 @@ static const char *watch_for(struct workload *workload, const struct input *inpu
 {
     struct observation observation =
         watch_command(&request->command, workload->is_gpu_optional ? SHIM_GPU_OPTIONAL : "");
-    struct seen_processes others = record_openings(workload, input, &observation);
+    struct seen_processes others = record_loads(workload, input, &observation);
     FOR_EACH (struct seen_process, process, observation.processes)
         if (!shim_holds(&others, process))
             search_as(process);
@@ -161,7 +161,7 @@ static int bundle(char **arguments)
                                      {"--gpu-optional", .flag = &request.is_gpu_optional},
                                      {"--stand-ins-only", .flag = &request.takes_stand_ins_only},
                                      {"--run", .rest = &request.command}};
-    struct shim_texts paths = parse_options(arguments, options, COUNT(options), false);
+    struct shim_strings paths = parse_options(arguments, options, COUNT(options), false);
     if (paths.count != 1)
         fail_usage(paths.count ? "name one application or environment" : "no path given");
     if (request.undoes && request.command.count)

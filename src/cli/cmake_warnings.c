@@ -11,12 +11,12 @@ int print_cmake_warnings(char **arguments)
 {
     if (!arguments[0] || !arguments[1] || arguments[2])
         fail_usage(CMAKE_WARNINGS_OPTION " is for cudashim's own CMake files");
-    struct shim_texts facts;
+    struct shim_strings facts;
     if (!read_lines(memory, arguments[1], &facts))
         fail(shim_format(memory, "cannot read '%s': it is unreadable, not text, or too large", arguments[1]));
     struct builds builds = builds_in_facts(memory, arguments[0], &facts);
     FOR_EACH (const struct build, build, builds) {
-        struct shim_texts warnings = warnings_about(build);
+        struct shim_strings warnings = warnings_about(build);
         FOR_EACH (const char, warning, warnings)
             printf("%s\n", warning);
     }

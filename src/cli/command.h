@@ -43,22 +43,23 @@ void fail_if(const char *text);
 
 struct option {
     const char *name;
-    bool *flag;                // or
-    const char **value;        // from "--name VALUE" or "--name=VALUE"; or
-    struct shim_texts *values; // the same, where it may be repeated; or
-    struct shim_texts *rest;   // all the words after "--name" or "--name --"
+    bool *flag;                  // or
+    const char **value;          // from "--name VALUE" or "--name=VALUE"; or
+    struct shim_strings *values; // the same, where it may be repeated; or
+    struct shim_strings *rest;   // all the words after "--name" or "--name --"
 };
 
 // Returns the other arguments, and answers --help. With `in_front`, the first of them ends the options.
-struct shim_texts parse_options(char **arguments, const struct option *options, size_t count, bool in_front);
+struct shim_strings parse_options(char **arguments, const struct option *options, size_t count,
+                                  bool in_front);
 
 const struct installation *own_installation(void);
-// Fails if an input was refused. A workload with no job gets one for the driver alone.
+// Fails if an input was refused. A workload with no process group gets one for the driver alone.
 struct engine *start_engine(struct workload *workload);
 // Fails if the engine's work was cut short; for `run`, warns.
 void check_limits(const struct engine *engine);
-// One plan for all of the workload, as changes to the environment. `build_words` is NULL without --build.
-struct environment fix_for(struct workload *workload, struct shim_texts *build_words);
+// One plan for all of the workload, as changes to the environment. `build_argv` is NULL without --build.
+struct environment fix_for(struct workload *workload, struct shim_strings *build_argv);
 // One of NVIDIA's that is nowhere, and that the program will not start without; or NULL.
 const char *library_missed_at_start(const struct solution *solution);
 

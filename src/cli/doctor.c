@@ -42,7 +42,7 @@ static unsigned level_in(const char *version)
 static struct target_machine named_machine(const char *gpus, const char *driver)
 {
     struct target_machine target = {.level = driver ? level_in(driver) : 0, gpus != NULL, driver != NULL};
-    struct shim_texts words = shim_split(memory, gpus && !*gpus ? "," : gpus, ",");
+    struct shim_strings words = shim_split(memory, gpus && !*gpus ? "," : gpus, ",");
     FOR_EACH (const char, word, words)
         shim_push(memory, &target.gpus,
                   KEEP(memory, struct report_gpu, &((struct report_gpu){"", architecture_in(word)})));
@@ -54,16 +54,16 @@ static int doctor(char **arguments)
     bool json = false;
     bool is_verbose = false;
     bool requires_gpu = false;
-    struct shim_texts gpus = {0};
-    struct shim_texts drivers = {0};
-    struct shim_texts command = {0};
+    struct shim_strings gpus = {0};
+    struct shim_strings drivers = {0};
+    struct shim_strings command = {0};
     const struct option options[] = {{"--json", .flag = &json},
                                      {"--verbose", .flag = &is_verbose},
                                      {"--require-gpu", .flag = &requires_gpu},
                                      {"--gpu", .values = &gpus},
                                      {"--driver", .values = &drivers},
                                      {"--run", .rest = &command}};
-    struct shim_texts paths = parse_options(arguments, options, COUNT(options), false);
+    struct shim_strings paths = parse_options(arguments, options, COUNT(options), false);
     if (drivers.count > 1)
         fail_usage("give one --driver: the oldest that the code must run on");
     struct target_machine target = named_machine(gpus.count ? shim_join(memory, &gpus, ",") : NULL,

@@ -20,7 +20,7 @@ SHIM_LIST(groups, struct group);
 static const char *key_of(const struct seen_process *process)
 {
     return shim_format(memory, "%s\001%s", settings_of(memory, process),
-                       process->openings.count ? process->program : "");
+                       process->loads.count ? process->program : "");
 }
 
 static struct groups in_groups(const struct observation *observation)
@@ -41,7 +41,7 @@ static struct groups in_groups(const struct observation *observation)
 
 static bool would_start(const struct solution *solution)
 {
-    return solution->before.items[0]->openings.items[0]->loads;
+    return solution->before.items[0]->loads.items[0]->succeeds;
 }
 
 // A program that records nothing has either failed to load, which the engine knows of, or got away.
@@ -70,9 +70,9 @@ static bool was_seen_to_load(const struct group *group, const char *program)
 }
 
 // A program that has run, and would not load now, had files that are gone, as those of a temporary folder
-// are. What is left says nothing of it, so its job is dropped.
-static void drop_outdated_jobs(struct examination *examination, struct workload *workload,
-                               const struct group *group)
+// are. What is left says nothing of it, so its process group is dropped.
+static void drop_outdated_groups(struct examination *examination, struct workload *workload,
+                                 const struct group *group)
 {
     size_t kept = 0;
     FOR_EACH (const struct seen_process, process, group->processes) {
@@ -86,9 +86,9 @@ static void drop_outdated_jobs(struct examination *examination, struct workload 
         }
         check_recording(examination->report, process, solution);
         examination->solutions.items[kept] = solution;
-        workload->jobs.items[kept++] = workload->jobs.items[process_at];
+        workload->groups.items[kept++] = workload->groups.items[process_at];
     }
-    examination->solutions.count = workload->jobs.count = kept;
+    examination->solutions.count = workload->groups.count = kept;
 }
 
 static bool lists_library(const struct report *report, const char *stem)
@@ -104,26 +104,25 @@ static bool lists_library(const struct report *report, const char *stem)
 // libraries, of a path where nothing is. Code that tries several places has got the library in the end.
 static void check_absent_paths(struct report *report, const struct seen_process *process, bool has_gpu)
 {
-    FOR_EACH (const struct seen_opening, opening, process->openings) {
-        const char *failure = opening->result.failure;
+    FOR_EACH (const struct seen_load, load, process->loads) {
+        const char *failure = load->result.failure;
         struct shim_name missed;
-        if (!failure || !strchr(opening->name, '/') ||
-            (*opening->file && shim_exists(memory, opening->file)) ||
+        if (!failure || !strchr(load->name, '/') || (*load->file && shim_exists(memory, load->file)) ||
             !shim_name_parse(memory, shim_base_name(shim_copy_part(memory, failure, strcspn(failure, ":"))),
                              &missed) ||
             lists_library(report, missed.stem))
             continue;
-        bool is_asked_for = shim_equal(shim_base_name(opening->name), missed.file);
+        bool is_asked_for = shim_equal(shim_base_name(load->name), missed.file);
         if (!is_asked_for || has_gpu)
-            add_doubt(
-                report,
-                shim_format(memory, "%s could not load %s: %s", process->program, opening->name, failure),
-                commented(memory, is_asked_for ? "install the library there, or tell the program where it is"
-                                               : KEEP_FILES));
+            add_doubt(report,
+                      shim_format(memory, "%s could not load %s: %s", process->program, load->name, failure),
+                      commented(memory, is_asked_for
+                                            ? "install the library there, or tell the program where it is"
+                                            : KEEP_FILES));
     }
 }
 
-static void examine_group(struct report *report, const struct group *group, const struct shim_texts *words,
+static void examine_group(struct report *report, const struct group *group, const struct shim_strings *words,
                           const struct target_machine *target)
 {
     step_into(group->processes.items[0]);
@@ -134,19 +133,20 @@ static void examine_group(struct report *report, const struct group *group, cons
                      &(struct shim_process){SHIM_HOST_PLATFORM,
                                             .library_path = shim_os_variable(memory, "LD_LIBRARY_PATH")});
     FOR_EACH (const struct seen_process, process, group->processes) {
-        struct job *job = add_seen_process(&workload, process, has_gpu);
-        job->command = *words;
-        if (process->openings.count || group->processes.count == 1)
-            input = (struct input){INPUT_COMMAND, input.path, process->program, .python = job->python};
+        struct process_group *described_group = add_seen_process(&workload, process, has_gpu);
+        described_group->command = *words;
+        if (process->loads.count || group->processes.count == 1)
+            input = (struct input){INPUT_COMMAND, input.path, process->program,
+                                   .python = described_group->python};
     }
     workload.refusal = NULL;
     struct examination examination = {
         memory, report, &input, own_installation(), .engine = start_engine(&workload), .target = *target};
-    examination.solutions = solve_jobs(examination.engine);
+    examination.solutions = solve_groups(examination.engine);
     if (examination.engine->past_limit)
         fail("its dependencies are past cudashim's limits; name the libraries that use CUDA instead");
-    drop_outdated_jobs(&examination, &workload, group);
-    if (workload.jobs.count)
+    drop_outdated_groups(&examination, &workload, group);
+    if (workload.groups.count)
         check_input(&examination);
     FOR_EACH (const struct seen_process, process, group->processes)
         check_absent_paths(report, process, has_gpu);
@@ -157,12 +157,12 @@ static const char *last_failure(const struct observation *observation)
 {
     const char *failure = NULL;
     FOR_EACH (const struct seen_process, process, observation->processes)
-        FOR_EACH (const struct seen_opening, opening, process->openings)
-            failure = process->has_failed && opening->result.failure ? opening->result.failure : failure;
+        FOR_EACH (const struct seen_load, load, process->loads)
+            failure = process->has_failed && load->result.failure ? load->result.failure : failure;
     return failure ? shim_format(memory, "; its last load that failed: %s", failure) : "";
 }
 
-void examine_command(struct report *report, const struct shim_texts *words,
+void examine_command(struct report *report, const struct shim_strings *words,
                      const struct target_machine *target)
 {
     struct observation observation = watch_command(words, SHIM_ONLY_WATCHES);

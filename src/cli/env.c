@@ -37,21 +37,21 @@ static const char *line_for(const struct shell *shell, const struct setting *set
 // it works.
 static void add_for_shell(struct workload *workload, const char *path)
 {
-    size_t first_job = workload->jobs.count;
+    size_t first_group = workload->groups.count;
     struct input input = add_path(workload, path);
     workload->guesses_names |= !input.python;
     if (input.kind != INPUT_PROGRAM && (input.kind != INPUT_APPLICATION ||
                                         (input.root && has_several_programs(memory, input.root, workload))))
-        treat_as_children(workload, first_job);
+        treat_as_children(workload, first_group);
 }
 
 // Variables give all code one copy of a library, where `run` decides for each load.
 static void warn_of_unmet_choices(const struct solution *solution, bool follows)
 {
-    struct shim_texts told = {0};
+    struct shim_strings told = {0};
     FOR_EACH (const struct prediction, followed, solution->followed) {
-        const struct lookup *unmet = first_difference(followed, solution->after.items[followed_at]);
-        if (unmet && (!follows || unmet->opening->kind == OPENING_START) &&
+        const struct search *unmet = first_difference(followed, solution->after.items[followed_at]);
+        if (unmet && (!follows || unmet->load->kind == ROLE_START) &&
             shim_push_new(memory, &told, unmet->name))
             warn(shim_format(memory, "variables cannot give %s the %s that it should get; use `cudashim %s`",
                              unmet->needer ? shim_base_name(unmet->needer->module.path) : "the code",
@@ -69,7 +69,7 @@ static int env(char **arguments)
                                      {"--follow", .flag = &follows},
                                      {"--gpu-optional", .flag = &is_gpu_optional},
                                      {"--shell", .value = &shell_name}};
-    struct shim_texts paths = parse_options(arguments, options, COUNT(options), false);
+    struct shim_strings paths = parse_options(arguments, options, COUNT(options), false);
     const struct shell *shell = shell_named(shell_name);
     if (!shell && !shim_equal(shell_name, "cmd"))
         fail_usage(shim_format(memory, "unknown shell '%s'", shell_name));
@@ -77,12 +77,12 @@ static int env(char **arguments)
     shim_remember_facts(memory);
     FOR_EACH (const char, path, paths)
         add_for_shell(&workload, path);
-    struct environment fix = fix_for(&workload, build ? &(struct shim_texts){0} : NULL);
+    struct environment fix = fix_for(&workload, build ? &(struct shim_strings){0} : NULL);
     if (follows)
         add_follower(&fix, is_gpu_optional);
     warn_of_unmet_choices(fix.solution, follows);
     // All or nothing: half a fix would be evaluated too.
-    struct shim_texts lines = {0};
+    struct shim_strings lines = {0};
     FOR_EACH (const struct setting, setting, fix.settings)
         shim_push(memory, &lines, shell ? line_for(shell, setting) : batch_line(setting));
     // Not say(): a batch file's lines are not UTF-8.

@@ -12,16 +12,16 @@
 static bool needs_a_fix(const struct solutions *solutions)
 {
     FOR_EACH (const struct solution, solution, *solutions)
-        FOR_EACH (const struct problem, problem, solution->problems)
-            if (is_serious(problem))
+        FOR_EACH (const struct diagnosis, diagnosis, solution->diagnoses)
+            if (is_serious(diagnosis))
                 return true;
     return false;
 }
 
 static bool has_damaged_launcher(const struct workload *workload)
 {
-    FOR_EACH (const struct job, job, workload->jobs)
-        if (job->launches.items[0]->launcher && job->launches.items[0]->launcher->damage)
+    FOR_EACH (const struct process_group, group, workload->groups)
+        if (group->processes.items[0]->launcher && group->processes.items[0]->launcher->damage)
             return true;
     return false;
 }
@@ -30,17 +30,18 @@ static bool has_damaged_launcher(const struct workload *workload)
 static void drop_refused_hooks(struct examination *examination)
 {
     struct engine *engine = examination->engine;
-    struct launches launches = all_launches(engine->workload);
-    FOR_EACH (const struct job, job, engine->workload->jobs) {
+    struct processes processes = all_processes(engine->workload);
+    FOR_EACH (const struct process_group, group, engine->workload->groups) {
         const char *hook =
-            job->python && !engine->workload->outdated.count ? job->launches.items[0]->bundle : NULL;
-        const char *refusal = hook ? why_not_followed_late(engine, job->launches.items[0], hook) : NULL;
+            group->python && !engine->workload->outdated.count ? group->processes.items[0]->bundle : NULL;
+        const char *refusal = hook ? why_not_followed_late(engine, group->processes.items[0], hook) : NULL;
         if (!refusal)
             continue;
         examination->hook_refusal =
             shim_format(memory, "the bundle in %s does nothing, since %s", hook, refusal);
-        FOR_EACH (struct launch, launch, launches)
-            launch->bundle = launch->launcher || !shim_equal(launch->bundle, hook) ? launch->bundle : NULL;
+        FOR_EACH (struct process, process, processes)
+            process->bundle =
+                process->launcher || !shim_equal(process->bundle, hook) ? process->bundle : NULL;
     }
 }
 
@@ -52,8 +53,8 @@ static void try_bundle(struct examination *examination)
     struct bundle bundle = open_bundle(memory, examination->input);
     examination->has_bundle = bundle.earlier.records.count > 0;
     bool is_followed = false;
-    FOR_EACH (const struct job, job, examination->engine->workload->jobs)
-        is_followed |= job->launches.items[0]->launcher || job->launches.items[0]->bundle;
+    FOR_EACH (const struct process_group, group, examination->engine->workload->groups)
+        is_followed |= group->processes.items[0]->launcher || group->processes.items[0]->bundle;
     bool may_be_stale = examination->hook_refusal || examination->engine->workload->outdated.count ||
                         has_damaged_launcher(examination->engine->workload);
     if (bundle.refusal || (!may_be_stale && !needs_a_fix(&examination->solutions)))
@@ -84,7 +85,7 @@ void examine_path(struct report *report, const char *path, const struct target_m
         memory, report, &input, own_installation(), .engine = start_engine(&workload), .target = *target};
     if (input.kind != INPUT_BUILD_FOLDER || input.has_code) {
         drop_refused_hooks(&examination);
-        examination.solutions = solve_jobs(examination.engine);
+        examination.solutions = solve_groups(examination.engine);
         check_limits(examination.engine);
         try_bundle(&examination);
     }

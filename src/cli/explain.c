@@ -30,7 +30,7 @@ static const char *standard_input(void)
 
 static int explain(char **arguments)
 {
-    struct shim_texts words = parse_options(arguments, NULL, 0, true);
+    struct shim_strings words = parse_options(arguments, NULL, 0, true);
     const char *text = words.count ? shim_join(memory, &words, " ") : standard_input();
     if (!text[strspn(text, " \t\r\n")])
         fail_usage("no error given; name it, as in `cudashim explain 209`, or paste it into standard input");

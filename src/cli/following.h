@@ -7,7 +7,7 @@
 #include "resolve/following.h"
 
 // As "NAME=VALUE"; on Linux only.
-struct shim_texts own_variables(void);
+struct shim_strings own_envp(void);
 struct shim_look look_at_program(const char *file);
 // A path that LD_PRELOAD can hold, or NULL.
 const char *follower_to_preload(void);
@@ -17,7 +17,7 @@ void set_fix_and_follower(const struct settings *fix, const char *follower, cons
                           const struct shim_look *look);
 
 // Runs the command to its end, with its output on standard error. Fails if it cannot be started or watched.
-struct observation watch_command(const struct shim_texts *words, const char *options);
+struct observation watch_command(const struct shim_strings *words, const char *options);
 // Gives this process another's directory, and those of its variables that guide the search.
 void step_into(const struct seen_process *process);
 // Only the variables that say where libraries are installed, and that a script may have set for it.

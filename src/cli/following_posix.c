@@ -14,12 +14,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-struct shim_texts own_variables(void)
+struct shim_strings own_envp(void)
 {
-    struct shim_texts variables = {0};
+    struct shim_strings envp = {0};
     for (char **entry = environ; entry && *entry; entry++)
-        shim_push(memory, &variables, *entry);
-    return variables;
+        shim_push(memory, &envp, *entry);
+    return envp;
 }
 
 static const char *installed_follower(void)
@@ -30,10 +30,9 @@ static const char *installed_follower(void)
 struct shim_look look_at_program(const char *file)
 {
     struct shim_machine machine = {.arena = memory};
-    struct shim_texts variables = own_variables();
-    struct shim_look look = shim_look_at_program(&machine, file, &variables, installed_follower());
-    return look.is_plain_text ? shim_look_at_program(&machine, "/bin/sh", &variables, installed_follower())
-                              : look;
+    struct shim_strings envp = own_envp();
+    struct shim_look look = shim_look_at_program(&machine, file, &envp, installed_follower());
+    return look.is_plain_text ? shim_look_at_program(&machine, "/bin/sh", &envp, installed_follower()) : look;
 }
 
 const char *follower_to_preload(void)
@@ -67,10 +66,10 @@ void set_fix_and_follower(const struct settings *fix, const char *follower, cons
         host_set_variable(setting->name, setting->value);
     if (!follower)
         return;
-    struct shim_texts variables = own_variables();
+    struct shim_strings envp = own_envp();
     options = shim_noting_preloads(memory, shim_format(memory, SHIM_OWN_PROCESS "%s", options), look,
                                    preloads, getenv("LD_PRELOAD"));
-    struct shim_texts assignments = shim_follower_settings(memory, &variables, follower, options, look);
+    struct shim_strings assignments = shim_follower_settings(memory, &envp, follower, options, look);
     FOR_EACH (const char, assignment, assignments)
         host_set_variable(shim_copy_part(memory, assignment, strcspn(assignment, "=")),
                           strchr(assignment, '=') + 1);
@@ -78,16 +77,16 @@ void set_fix_and_follower(const struct settings *fix, const char *follower, cons
 
 void step_into(const struct seen_process *process)
 {
-    struct shim_texts variables = {0};
-    struct shim_texts own = own_variables();
+    struct shim_strings envp = {0};
+    struct shim_strings own = own_envp();
     FOR_EACH (const char, variable, own)
         if (!shim_guides_search(variable))
-            shim_push(memory, &variables, variable);
-    FOR_EACH (const char, variable, process->variables)
+            shim_push(memory, &envp, variable);
+    FOR_EACH (const char, variable, process->envp)
         if (shim_guides_search(variable))
-            shim_push(memory, &variables, variable);
-    shim_push(memory, &variables, (const char *)NULL);
-    environ = (char **)variables.items;
+            shim_push(memory, &envp, variable);
+    shim_push(memory, &envp, (const char *)NULL);
+    environ = (char **)envp.items;
     // It may have been a temporary one, and then only relative search paths are misread.
     int status = chdir(process->directory);
     (void)status;
@@ -95,7 +94,7 @@ void step_into(const struct seen_process *process)
 
 static void adopt(const struct seen_process *process, const char *name)
 {
-    const char *value = shim_value_among(&process->variables, name);
+    const char *value = shim_value_among(&process->envp, name);
     if (value)
         setenv(name, value, true);
 }
@@ -122,26 +121,26 @@ static void release_held_variables(void)
 static bool drop_links_that_harm(struct workload *workload)
 {
     struct engine *engine = start_engine(workload);
-    const struct launch *launch = workload->jobs.items[0]->launches.items[0];
+    const struct process *process = workload->groups.items[0]->processes.items[0];
     const char *inherited = engine->settings.library_path;
     engine->settings.library_path = without_link_directories(memory, inherited);
     if (!inherited || shim_equal(inherited, engine->settings.library_path))
         return false;
     const char *own = engine->settings.library_path;
-    struct prediction *without = examine(engine, launch, (struct conditions){0});
+    struct prediction *without = examine(engine, process, (struct conditions){0});
     engine->settings.library_path = inherited;
-    if (!find_harm(without, examine(engine, launch, (struct conditions){0})))
+    if (!find_harm(without, examine(engine, process, (struct conditions){0})))
         return false;
     host_set_variable("LD_LIBRARY_PATH", own ? own : "");
     return true;
 }
 
-static void print_fix(const char *file, const struct shim_texts *words, const char *options)
+static void print_fix(const char *file, const struct shim_strings *argv, const char *options)
 {
     struct shim_look look = look_at_program(file);
     struct workload workload = {memory, .is_followed = !look.why_not_followed,
                                 shim_has_option(options, SHIM_GPU_OPTIONAL), .will_run = true};
-    add_start(&workload, file, words, &look);
+    add_start(&workload, file, argv, &look);
     if (!shim_has_option(options, SHIM_OWN_PROCESS))
         treat_as_children(&workload, 0);
     if (drop_links_that_harm(&workload))
@@ -156,16 +155,16 @@ static void print_fix(const char *file, const struct shim_texts *words, const ch
 
 int answer_follower(char **arguments)
 {
-    struct shim_texts words = {0};
+    struct shim_strings argv = {0};
     if (!arguments[0] || !arguments[1])
         fail_usage(SHIM_ASK_OPTION " is for the follower's own use");
     for (char **word = arguments + 2; *word; word++)
-        shim_push(memory, &words, *word);
+        shim_push(memory, &argv, *word);
     // What is wrong is the loader's to say, as it would without us.
     if (!shim_switch(memory, "CUDASHIM_DEBUG") && !freopen("/dev/null", "w", stderr))
         close(STDERR_FILENO);
     release_held_variables();
-    print_fix(arguments[1], &words, arguments[0]);
+    print_fix(arguments[1], &argv, arguments[0]);
     putchar(0);
     return EXIT_SUCCESS;
 }

@@ -29,7 +29,7 @@ void set_fix_and_follower(const struct settings *fix, const char *follower, cons
         host_set_variable(setting->name, setting->value);
 }
 
-struct observation watch_command(const struct shim_texts *words, const char *options)
+struct observation watch_command(const struct shim_strings *words, const char *options)
 {
     (void)words;
     (void)options;

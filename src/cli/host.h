@@ -20,6 +20,6 @@ const char *host_batch_text(const char *text);
 
 void host_set_variable(const char *name, const char *value);
 // Becomes the program. Returns only if that fails, with the exit status, after saying why.
-int host_execute(const struct shim_texts *arguments);
+int host_execute(const struct shim_strings *arguments);
 
 #endif

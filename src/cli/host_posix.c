@@ -58,7 +58,7 @@ static const char *advice(const char *name, int error)
                            : "check that it is a program for this machine";
 }
 
-int host_execute(const struct shim_texts *arguments)
+int host_execute(const struct shim_strings *arguments)
 {
     char **vector = shim_alloc(memory, (arguments->count + 1) * sizeof *vector);
     memcpy(vector, arguments->items, arguments->count * sizeof *vector);

@@ -82,18 +82,18 @@ void host_set_variable(const char *name, const char *value)
 }
 
 // Each program splits its command line in its own way, so the user's part of it is passed on as typed.
-static const char *command_line_for(const struct shim_texts *words)
+static const char *command_line_for(const struct shim_strings *argv)
 {
-    struct shim_texts parts = {0};
+    struct shim_strings parts = {0};
     size_t typed = 0;
     FOR_EACH (const struct argument, argument, given_arguments) {
-        if (argument->value == words->items[0]) {
+        if (argument->value == argv->items[0]) {
             shim_push(memory, &parts, argument->rest_of_line);
             typed = given_arguments.count - argument_at;
         }
     }
-    for (size_t i = typed; i < words->count; i++)
-        shim_push(memory, &parts, quote_argument(memory, words->items[i]));
+    for (size_t i = typed; i < argv->count; i++)
+        shim_push(memory, &parts, quote_argument(memory, argv->items[i]));
     return shim_join(memory, &parts, " ");
 }
 
@@ -114,7 +114,7 @@ static void tie_to_us(HANDLE process)
         AssignProcessToJobObject(job, process);
 }
 
-int host_execute(const struct shim_texts *arguments)
+int host_execute(const struct shim_strings *arguments)
 {
     const char *name = arguments->items[0];
     const char *file = find_program(memory, name);

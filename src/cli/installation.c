@@ -7,7 +7,7 @@
 
 static const char *from(const char *path, const char *relative)
 {
-    struct shim_texts steps = shim_split(memory, relative, "/");
+    struct shim_strings steps = shim_split(memory, relative, "/");
     FOR_EACH (const char, step, steps)
         if (!shim_match("|.", step))
             path = shim_equal(step, "..") ? shim_directory_of(memory, path) : shim_path(memory, path, step);
@@ -22,7 +22,7 @@ static const char *bin_in_wheel(const char *scripts)
                                         "Lib/site-packages", "site-packages", ".", ".."};
     const char *parent = shim_directory_of(memory, scripts);
     for (size_t i = 0; i < COUNT(sites); i++) {
-        struct shim_texts found = {0};
+        struct shim_strings found = {0};
         if (*sites[i] == '.')
             shim_push(memory, &found, from(parent, sites[i]));
         else

@@ -81,9 +81,9 @@ static void take_value(const struct option *option, const char *value)
         *option->value = value;
 }
 
-struct shim_texts parse_options(char **arguments, const struct option *options, size_t count, bool in_front)
+struct shim_strings parse_options(char **arguments, const struct option *options, size_t count, bool in_front)
 {
-    struct shim_texts others = {0};
+    struct shim_strings others = {0};
     for (bool ended = false; *arguments; arguments++) {
         const char *argument = *arguments;
         if (ended || argument[0] != '-' || !argument[1]) {

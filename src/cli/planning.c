@@ -11,12 +11,12 @@ struct engine *start_engine(struct workload *workload)
 {
     if (workload->refusal && workload->will_run) {
         warn(shim_format(memory, "%s. Meanwhile it starts with no fix", workload->refusal));
-        workload->jobs.count = 0;
+        workload->groups.count = 0;
         add_program(workload, NULL)->may_open_driver = false;
     } else {
         fail_if(workload->refusal);
     }
-    if (!workload->jobs.count)
+    if (!workload->groups.count)
         add_program(workload, NULL);
     struct engine *engine = NEW(memory, struct engine);
     engine_start(engine, workload, own_installation()->stand_ins);
@@ -38,21 +38,21 @@ void check_limits(const struct engine *engine)
 
 static void warn_of_refusals(const struct solution *solution)
 {
-    struct shim_texts told = {0};
-    FOR_EACH (const struct problem, problem, solution->problems)
-        if (problem->refusal && !shim_switch(memory, "CUDASHIM_QUIET") &&
-            shim_push_new(memory, &told, problem->refusal->name))
+    struct shim_strings told = {0};
+    FOR_EACH (const struct diagnosis, diagnosis, solution->diagnoses)
+        if (diagnosis->refusal && !shim_switch(memory, "CUDASHIM_QUIET") &&
+            shim_push_new(memory, &told, diagnosis->refusal->name))
             warn(shim_format(memory, "%s; `cudashim doctor PROGRAM` says what to install",
-                             refusal_text(memory, problem->refusal)));
+                             refusal_text(memory, diagnosis->refusal)));
 }
 
 const char *library_missed_at_start(const struct solution *solution)
 {
-    FOR_EACH (const struct problem, problem, solution->problems) {
-        const struct fault *fault = problem->fault;
-        if (!problem->cure && !problem->fits && fault->name.library && !problem->starts &&
-            fault->opening->kind == OPENING_START && fault->need == NEED_DEPENDENCY)
-            return fault->name.file;
+    FOR_EACH (const struct diagnosis, diagnosis, solution->diagnoses) {
+        const struct failure *failure = diagnosis->failure;
+        if (!diagnosis->cure && !diagnosis->fits && failure->name.library && !diagnosis->starts &&
+            failure->load->kind == ROLE_START && failure->need == NEED_DEPENDENCY)
+            return failure->name.file;
     }
     return NULL;
 }
@@ -67,22 +67,22 @@ static const struct shim_candidate *driver_for(struct engine *engine, const stru
     if (!workload->is_followed || !workload->program)
         return driver_needed_by(engine, &solution->after);
     struct workload *whole = KEEP(memory, struct workload, &((struct workload){memory, .will_run = true}));
-    add_command(whole, workload->program, workload->words);
+    add_command(whole, workload->program, workload->argv);
     if (whole->refusal)
         return NULL;
     struct engine *reader = start_engine(whole);
-    struct launches launches = all_launches(whole);
-    struct solution foreseen = solve(reader, &launches, CURE_BY_LINKS, NULL);
+    struct processes processes = all_processes(whole);
+    struct solution foreseen = solve(reader, &processes, CURE_BY_LINKS, NULL);
     return driver_needed_by(reader, &foreseen.after);
 }
 
 static struct environment plan_and_apply(struct engine *engine)
 {
-    struct launches launches = all_launches(engine->workload);
-    struct solution solution = solve(engine, &launches, CURE_BY_LINKS, NULL);
+    struct processes processes = all_processes(engine->workload);
+    struct solution solution = solve(engine, &processes, CURE_BY_LINKS, NULL);
     const struct shim_candidate *driver = driver_for(engine, &solution);
     if (driver)
-        solve_with_newer_driver(engine, &launches, driver->module.path, &solution);
+        solve_with_newer_driver(engine, &processes, driver->module.path, &solution);
     struct environment environment = {memory, engine, KEEP(memory, struct solution, &solution),
                                       .installation = own_installation()};
     shim_forget_facts(memory);
@@ -90,25 +90,25 @@ static struct environment plan_and_apply(struct engine *engine)
     return environment;
 }
 
-struct environment fix_for(struct workload *workload, struct shim_texts *build_words)
+struct environment fix_for(struct workload *workload, struct shim_strings *build_argv)
 {
-    if (build_words)
-        add_build(workload, build_words);
+    if (build_argv)
+        add_build(workload, build_argv);
     remember_variables(workload, remembered_in(memory, own_installation()->bundle));
     workload->is_gpu_optional |= shim_switch(memory, GPU_OPTIONAL_VARIABLE);
     struct engine *engine = start_engine(workload);
     struct environment environment = plan_and_apply(engine);
     // With nowhere to put links, preloads cure the start, and the follower the rest.
-    if (environment.warning && workload->is_followed && !build_words) {
+    if (environment.warning && workload->is_followed && !build_argv) {
         engine->only_preloads = true;
         struct environment preloaded = plan_and_apply(engine);
-        bool starts = preloaded.solution->after.items[0]->openings.items[0]->loads;
+        bool starts = preloaded.solution->after.items[0]->loads.items[0]->succeeds;
         environment = starts || !environment.error ? preloaded : environment;
     }
     check_limits(engine);
     warn_of_refusals(environment.solution);
-    if (build_words)
-        apply_build(&environment, build_words);
+    if (build_argv)
+        apply_build(&environment, build_argv);
     fail_if(environment.error);
     if (environment.warning)
         warn(environment.warning);

@@ -37,11 +37,11 @@ static int run(char **arguments)
     const struct option options[] = {{"--build", .flag = &build},
                                      {"--no-follow", .flag = &only_predicts},
                                      {"--gpu-optional", .flag = &is_gpu_optional}};
-    struct shim_texts words = parse_options(arguments, options, COUNT(options), true);
-    if (!words.count)
+    struct shim_strings argv = parse_options(arguments, options, COUNT(options), true);
+    if (!argv.count)
         fail_usage("no program given");
     shim_remember_facts(memory);
-    const char *file = find_program(memory, words.items[0]);
+    const char *file = find_program(memory, argv.items[0]);
     if (file) {
         struct shim_look look = look_at_program(file);
         const char *follower = only_predicts || (look.why_not_followed && !look.passes_on_follower)
@@ -50,14 +50,14 @@ static int run(char **arguments)
         if (!only_predicts && !follower)
             warn_of_no_follower(file, &look);
         struct workload workload = {memory, .is_followed = follower && !look.why_not_followed,
-                                    is_gpu_optional, .will_run = true, .command = &words};
-        add_start(&workload, file, &words, &look);
-        struct environment fix = fix_for(&workload, build ? &words : NULL);
+                                    is_gpu_optional, .will_run = true, .command = &argv};
+        add_start(&workload, file, &argv, &look);
+        struct environment fix = fix_for(&workload, build ? &argv : NULL);
         warn_of_fatal_problem(fix.solution);
         set_fix_and_follower(&fix.settings, follower, is_gpu_optional ? SHIM_GPU_OPTIONAL : "", &look);
     }
     shim_forget_facts(memory);
-    return host_execute(&words);
+    return host_execute(&argv);
 }
 
 const struct command run_command = {

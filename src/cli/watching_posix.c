@@ -60,7 +60,7 @@ static struct observation read_recording(int recording, const char *failure)
     return observation;
 }
 
-static _Noreturn void become(const struct shim_texts *words, const char *file, const char *options,
+static _Noreturn void become(const struct shim_strings *words, const char *file, const char *options,
                              const char *recording)
 {
     struct shim_look look = look_at_program(file);
@@ -102,13 +102,13 @@ static const char *wait_for(pid_t child)
 static void add_first_process(struct observation *observation, const struct shim_look *look)
 {
     struct seen_process first = {shim_os_real_path(memory, look->program), shim_os_real_path(memory, "."),
-                                 own_variables(), .has_failed = observation->failure != NULL,
+                                 own_envp(), .has_failed = observation->failure != NULL,
                                  look->hides_children};
     first.is_silent = !has_reported(memory, observation, first.program);
     shim_push(memory, &observation->processes, KEEP(memory, struct seen_process, &first));
 }
 
-struct observation watch_command(const struct shim_texts *words, const char *options)
+struct observation watch_command(const struct shim_strings *words, const char *options)
 {
     const char *file = find_program(memory, words->items[0]);
     struct shim_look look = file ? look_at_program(file) : (struct shim_look){0};

@@ -6,22 +6,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const struct lookup *lookup_of(const struct prediction *prediction, const struct shim_name *name)
+static const struct search *search_of(const struct prediction *prediction, const struct shim_name *name)
 {
     struct shim_name asked;
-    FOR_EACH (const struct opening, opening, prediction->openings)
-        FOR_EACH (const struct lookup, lookup, opening->lookups)
-            if (lookup->needer && opening->kind != OPENING_PART && !opening->is_speculative &&
-                shim_name_parse(memory, lookup->name, &asked) && shim_equal(asked.stem, name->stem) &&
+    FOR_EACH (const struct load, load, prediction->loads)
+        FOR_EACH (const struct search, search, load->searches)
+            if (search->needer && load->kind != ROLE_PART && load->necessity != NECESSITY_GUESSED &&
+                shim_name_parse(memory, search->name, &asked) && shim_equal(asked.stem, name->stem) &&
                 shim_versions_agree(name, &asked))
-                return lookup;
+                return search;
     return NULL;
 }
 
 static bool is_needed(const struct predictions *predictions, const struct shim_name *name)
 {
     FOR_EACH (const struct prediction, prediction, *predictions)
-        if (lookup_of(prediction, name))
+        if (search_of(prediction, name))
             return true;
     return false;
 }
@@ -31,7 +31,7 @@ static struct shim_names names_meant(const struct predictions *predictions, cons
 {
     struct shim_names all = {0};
     struct shim_names needed = {0};
-    struct shim_texts files = shim_file_names_for(memory, predictions->items[0]->engine->platform, text);
+    struct shim_strings files = shim_file_names_for(memory, predictions->items[0]->engine->platform, text);
     FOR_EACH (const char, file, files) {
         struct shim_name *name = NEW(memory, struct shim_name);
         shim_name_parse(memory, file, name);
@@ -45,15 +45,15 @@ static struct shim_outcome find(const struct predictions *predictions, const str
     const struct prediction *prediction = predictions->items[0];
     const struct loaded *opener = NULL;
     for (size_t i = 0; !opener && i < predictions->count; i++) {
-        const struct lookup *lookup = lookup_of(predictions->items[i], name);
-        if (lookup) {
+        const struct search *search = search_of(predictions->items[i], name);
+        if (search) {
             prediction = predictions->items[i];
-            opener = lookup->needer;
+            opener = search->needer;
         }
     }
-    FOR_EACH (const struct opening, opening, prediction->openings)
-        if (!opener && opening->kind == OPENING_MODULE && opening->roots.count)
-            opener = opening->roots.items[0];
+    FOR_EACH (const struct load, load, prediction->loads)
+        if (!opener && load->kind == ROLE_MODULE && load->roots.count)
+            opener = load->roots.items[0];
     struct shim_request request = request_in(prediction, opener, name);
     struct shim_outcome outcome = find_real(prediction->engine, &request);
     if (all)
@@ -80,20 +80,20 @@ static int which(char **arguments)
     bool all = false;
     const char *file = NULL;
     const struct option options[] = {{"--all", .flag = &all}, {"--for", .value = &file}};
-    struct shim_texts words = parse_options(arguments, options, COUNT(options), false);
+    struct shim_strings words = parse_options(arguments, options, COUNT(options), false);
     if (words.count != 1)
         fail_usage(words.count ? "name one library" : "no library named");
     struct workload workload = {.arena = memory};
     if (file)
         add_path(&workload, file);
     struct engine *engine = start_engine(&workload);
-    struct launches launches = all_launches(&workload);
+    struct processes processes = all_processes(&workload);
     struct predictions predictions = {0};
     // With a file, what it needs may show only once its other libraries are found.
     if (file)
-        predictions = solve(engine, &launches, CURE_BY_LINKS, NULL).followed;
+        predictions = solve(engine, &processes, CURE_BY_LINKS, NULL).followed;
     else
-        shim_push(memory, &predictions, predict(engine, &(struct launch){0}, (struct conditions){0}));
+        shim_push(memory, &predictions, predict(engine, &(struct process){0}, (struct conditions){0}));
     check_limits(engine);
     const char *text = words.items[0];
     struct shim_names names = names_meant(&predictions, text);
@@ -103,7 +103,7 @@ static int which(char **arguments)
                                "cuda, cusparse or libnvJitLink.so.12",
                                text));
     bool found = false;
-    struct shim_texts passed_over = {0};
+    struct shim_strings passed_over = {0};
     FOR_EACH (const struct shim_name, name, names) {
         struct shim_outcome outcome = find(&predictions, name, all);
         if (outcome.chosen)

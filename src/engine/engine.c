@@ -1,6 +1,6 @@
 #include "engine/engine.h"
 
-#include "finder/edition.h"
+#include "finder/cuda_version.h"
 #include "os/paths.h"
 
 #include <assert.h>
@@ -15,8 +15,8 @@ static bool any_name(const char *name)
     return name != NULL;
 }
 
-const struct shim_texts *imports_tied_to(struct engine *engine, const struct reading *reading,
-                                         const char *file)
+const struct shim_strings *imports_tied_to(struct engine *engine, const struct reading *reading,
+                                           const char *file)
 {
     struct shim_arena *arena = engine->arena;
     const char *key = shim_format(arena, "%s\001%s", reading->identity, file);
@@ -25,23 +25,23 @@ const struct shim_texts *imports_tied_to(struct engine *engine, const struct rea
         struct shim_object object = {0};
         if (links_to(&reading->object, file))
             shim_object_read(arena, reading->path, &filter, &object);
-        map_add(arena, &engine->tied_imports, key, KEEP(arena, struct shim_texts, &object.imports));
+        map_add(arena, &engine->tied_imports, key, KEEP(arena, struct shim_strings, &object.imports));
     }
     return map_get(&engine->tied_imports, key);
 }
 
 // On Windows each import names its DLL, so a name that only looks like NVIDIA's is not taken for one.
-static struct shim_texts imports_from_nvidias_dlls(struct engine *engine, const struct reading *reading)
+static struct shim_strings imports_from_nvidias_dlls(struct engine *engine, const struct reading *reading)
 {
-    struct shim_texts symbols = {0};
-    struct shim_texts dlls = {0};
+    struct shim_strings symbols = {0};
+    struct shim_strings dlls = {0};
     struct shim_name name;
     shim_push_all(engine->arena, &dlls, &reading->object.needed);
     shim_push_all(engine->arena, &dlls, &reading->object.delayed);
     FOR_EACH (const char, dll, dlls) {
         if (!shim_name_parse(engine->arena, dll, &name))
             continue;
-        const struct shim_texts *imports = imports_tied_to(engine, reading, dll);
+        const struct shim_strings *imports = imports_tied_to(engine, reading, dll);
         FOR_EACH (const char, symbol, *imports)
             if (shim_symbol_owner(symbol) == name.library)
                 shim_push(engine->arena, &symbols, symbol);
@@ -106,7 +106,7 @@ struct reading *read_object(struct engine *engine, const char *path)
     return reading;
 }
 
-const struct shim_texts *exports_of(struct engine *engine, struct reading *reading)
+const struct shim_strings *exports_of(struct engine *engine, struct reading *reading)
 {
     static const struct shim_symbol_filter filter = {.exports = true, .keep = shim_may_be_nvidia_symbol};
     struct shim_object object;
@@ -117,16 +117,16 @@ const struct shim_texts *exports_of(struct engine *engine, struct reading *readi
     return &reading->object.exports;
 }
 
-const struct shim_texts *imports_from(const struct reading *reading, const struct shim_library *library)
+const struct shim_strings *imports_from(const struct reading *reading, const struct shim_library *library)
 {
-    static const struct shim_texts none;
+    static const struct shim_strings none;
     FOR_EACH (const struct imports, group, reading->imports)
         if (group->library == library)
             return &group->symbols;
     return &none;
 }
 
-const char *first_lacking(struct engine *engine, struct reading *reading, const struct shim_texts *symbols)
+const char *first_lacking(struct engine *engine, struct reading *reading, const struct shim_strings *symbols)
 {
     if (symbols->count)
         exports_of(engine, reading);
@@ -156,7 +156,7 @@ const struct shim_candidate *judge(struct engine *engine, const struct shim_requ
     const char *key = key_of(passing, request, path);
     const struct shim_candidate *verdict = map_get(&engine->verdicts, key);
     struct shim_request nameless = *request;
-    nameless.symbols = (struct shim_texts){0};
+    nameless.symbols = (struct shim_strings){0};
     if (!verdict && (verdict = shim_judge(&engine->machine, &nameless, path, "")) != NULL)
         map_add(engine->arena, &engine->verdicts, shim_copy(engine->arena, key), verdict);
     shim_arena_release(&scratch);
@@ -185,15 +185,15 @@ const char *passed_over_in_current_directory(struct engine *engine, const char *
 static enum shim_platform platform_of(struct engine *engine)
 {
     enum shim_platform first = SHIM_FOREIGN;
-    struct launches launches = all_launches(engine->workload);
-    FOR_EACH (const struct launch, launch, launches) {
-        const char *path = launch->program       ? launch->program
-                           : launch->files.count ? launch->files.items[0]->path
-                                                 : NULL;
+    struct processes processes = all_processes(engine->workload);
+    FOR_EACH (const struct process, process, processes) {
+        const char *path = process->program       ? process->program
+                           : process->files.count ? process->files.items[0]->path
+                                                  : NULL;
         const struct reading *reading = path ? read_object(engine, path) : NULL;
         if (!reading || reading->defect || reading->object.platform == SHIM_FOREIGN)
             continue;
-        if (launch->program || reading->object.platform == SHIM_HOST_PLATFORM)
+        if (process->program || reading->object.platform == SHIM_HOST_PLATFORM)
             return reading->object.platform;
         first = first == SHIM_FOREIGN ? reading->object.platform : first;
     }
@@ -219,7 +219,7 @@ void engine_start(struct engine *engine, const struct workload *workload, const 
     engine->machine.tries_processor_builds = true;
     engine->settings.preloads = shim_split(arena, shim_os_variable(arena, "LD_PRELOAD"), " :");
     engine->settings.preloads_from_variable = engine->settings.preloads.count;
-    struct shim_texts for_everyone =
+    struct shim_strings for_everyone =
         shim_split(arena, shim_read_whole(arena, "/etc/ld.so.preload", LARGEST_PRELOAD_FILE, NULL), " :\t\n");
     shim_push_all(arena, &engine->settings.preloads, &for_everyone);
 }

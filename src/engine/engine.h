@@ -19,7 +19,7 @@ enum {
 // What the loader reads from the environment.
 struct loader_settings {
     const char *library_path;
-    struct shim_texts preloads;
+    struct shim_strings preloads;
     size_t preloads_from_variable; // the rest are the system's
     const char *current_directory; // NULL where the loader does not search it
     bool starts_anywhere;          // so nothing can count on that
@@ -56,7 +56,7 @@ bool is_outside_folder(const struct engine *engine, const char *path);
 // What one object imports from one of NVIDIA's libraries.
 struct imports {
     const struct shim_library *library;
-    struct shim_texts symbols;
+    struct shim_strings symbols;
 };
 SHIM_LIST(imports_by_library, struct imports);
 
@@ -74,13 +74,13 @@ struct reading {
 
 struct reading *read_object(struct engine *engine, const char *path);
 // Those with names like NVIDIA's, in alphabetical order.
-const struct shim_texts *exports_of(struct engine *engine, struct reading *reading);
-const struct shim_texts *imports_from(const struct reading *reading, const struct shim_library *library);
+const struct shim_strings *exports_of(struct engine *engine, struct reading *reading);
+const struct shim_strings *imports_from(const struct reading *reading, const struct shim_library *library);
 // Whatever their names, the imports that the file itself ties to the library of this name.
-const struct shim_texts *imports_tied_to(struct engine *engine, const struct reading *reading,
-                                         const char *file);
+const struct shim_strings *imports_tied_to(struct engine *engine, const struct reading *reading,
+                                           const char *file);
 // The first of the symbols that the file does not export, or NULL.
-const char *first_lacking(struct engine *engine, struct reading *reading, const struct shim_texts *symbols);
+const char *first_lacking(struct engine *engine, struct reading *reading, const struct shim_strings *symbols);
 
 // The finder's verdict on a file, its symbols aside. NULL if there is no file.
 const struct shim_candidate *judge(struct engine *engine, const struct shim_request *request,

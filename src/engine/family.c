@@ -20,7 +20,7 @@ static bool has_member(struct shim_arena *arena, const struct family *family, co
 }
 
 // The file name that a text stands for, if it begins with the stem's; or NULL.
-static const char *part_in(struct shim_arena *arena, const char *text, const struct shim_name *head,
+static const char *part_in(struct shim_arena *arena, const char *text, const struct shim_name *main_library,
                            const char *stem)
 {
     const char *unversioned = shim_file_name(arena, SHIM_LINUX_X86_64, stem, "");
@@ -31,11 +31,11 @@ static const char *part_in(struct shim_arena *arena, const char *text, const str
     while (length && text[length - 1] == '.')
         length--;
     const char *version = length ? shim_copy_part(arena, text, length)
-                                 : shim_format(arena, "%u", shim_leading_number(head->version));
+                                 : shim_format(arena, "%u", shim_leading_number(main_library->version));
     return shim_file_name(arena, SHIM_LINUX_X86_64, stem, version);
 }
 
-static const char *common_start(struct shim_arena *arena, const struct shim_texts *stems)
+static const char *common_start(struct shim_arena *arena, const struct shim_strings *stems)
 {
     size_t length = strlen(stems->items[0]);
     FOR_EACH (const char, stem, *stems)
@@ -45,8 +45,8 @@ static const char *common_start(struct shim_arena *arena, const struct shim_text
 }
 
 // Which parts a release has, and how it numbers them, its own text tells. Moves those from `stems`.
-static void find_named_parts(struct shim_arena *arena, struct shim_texts *found, struct shim_texts *stems,
-                             const struct shim_name *head, const char *path, uint64_t limit)
+static void find_named_parts(struct shim_arena *arena, struct shim_strings *found, struct shim_strings *stems,
+                             const struct shim_name *main_library, const char *path, uint64_t limit)
 {
     uint64_t offset = 0;
     for (int i = 0; i < MOST_MENTIONS && stems->count &&
@@ -54,9 +54,9 @@ static void find_named_parts(struct shim_arena *arena, struct shim_texts *found,
          i++, offset++) {
         struct shim_file file;
         const char *text = shim_file_open(&file, arena, path) ? shim_file_peek_name(&file, offset) : NULL;
-        struct shim_texts left = {0};
+        struct shim_strings left = {0};
         FOR_EACH (const char, stem, *stems) {
-            const char *part = text ? part_in(arena, text, head, stem) : NULL;
+            const char *part = text ? part_in(arena, text, main_library, stem) : NULL;
             shim_push(arena, part ? found : &left, part ? part : stem);
         }
         shim_file_close(&file);
@@ -65,12 +65,12 @@ static void find_named_parts(struct shim_arena *arena, struct shim_texts *found,
 }
 
 // Those of the stems that the library or a member names, and that the family lacks.
-static struct shim_texts named_and_absent(struct shim_arena *arena, const struct family *family,
-                                          const struct shim_name *name, const char *path,
-                                          const struct shim_texts *all)
+static struct shim_strings named_and_absent(struct shim_arena *arena, const struct family *family,
+                                            const struct shim_name *name, const char *path,
+                                            const struct shim_strings *all)
 {
-    struct shim_texts absent = {0};
-    struct shim_texts stems = {0};
+    struct shim_strings absent = {0};
+    struct shim_strings stems = {0};
     FOR_EACH (const char, stem, *all)
         if (!has_member(arena, family, stem))
             shim_push(arena, &stems, stem);
@@ -92,20 +92,20 @@ const struct family *family_of(struct engine *engine, const struct shim_name *na
         return family;
     family = NEW(arena, struct family);
     struct shim_process process = {.platform = engine->platform};
-    const struct shim_candidate *head =
+    const struct shim_candidate *main_library =
         judge(engine, &(struct shim_request){*name, .process = &process}, path);
-    if (head)
-        family->members = shim_family_of(arena, name->library, head, name->library->family);
-    struct shim_texts parts = shim_split(arena, shim_is_dll(name->file) ? NULL : name->library->parts, " ");
+    if (main_library)
+        family->members = shim_family_of(arena, name->library, main_library, name->library->family);
+    struct shim_strings parts = shim_split(arena, shim_is_dll(name->file) ? NULL : name->library->parts, " ");
     family->absent = named_and_absent(arena, family, name, path, &parts);
     map_add(arena, &engine->families, path, family);
     return family;
 }
 
-struct shim_texts parts_only_in(struct engine *engine, const struct shim_name *name, const char *path,
-                                const char *other)
+struct shim_strings parts_only_in(struct engine *engine, const struct shim_name *name, const char *path,
+                                  const char *other)
 {
-    struct shim_texts stems = {0};
+    struct shim_strings stems = {0};
     struct shim_name part;
     const struct family *family = family_of(engine, name, path);
     FOR_EACH (const struct shim_module, member, family_of(engine, name, other)->members)

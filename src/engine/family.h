@@ -6,14 +6,14 @@
 
 struct family {
     struct shim_modules members; // those beside its real file; each has a `soname`
-    struct shim_texts absent;    // the names of parts that it asks for, and that are not there
+    struct shim_strings absent;  // the names of parts that it asks for, and that are not there
 };
 
 const struct family *family_of(struct engine *engine, const struct shim_name *name, const char *path);
 
 // The names of parts that the library at `path` may ask for and does without, and that another installation
 // of it has.
-struct shim_texts parts_only_in(struct engine *engine, const struct shim_name *name, const char *path,
-                                const char *other);
+struct shim_strings parts_only_in(struct engine *engine, const struct shim_name *name, const char *path,
+                                  const char *other);
 
 #endif

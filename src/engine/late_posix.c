@@ -40,11 +40,11 @@ static const char *refusal_in_child(struct shim_arena *arena, const char *follow
                                  : NULL;
 }
 
-const char *why_not_followed_late(struct engine *engine, const struct launch *launch, const char *directory)
+const char *why_not_followed_late(struct engine *engine, const struct process *process, const char *directory)
 {
     struct shim_arena *arena = engine->arena;
     const char *obstacle =
-        launch->program && shim_exists(arena, launch->program) ? why_not_followed(engine, launch) : NULL;
+        process->program && shim_exists(arena, process->program) ? why_not_followed(engine, process) : NULL;
     const struct reading *follower = read_object(engine, shim_path(arena, directory, SHIM_FOLLOWER_FILE));
     struct statvfs mount;
     if (obstacle || follower->defect)
@@ -54,7 +54,7 @@ const char *why_not_followed_late(struct engine *engine, const struct launch *la
                                                                       : shim_defect_text(follower->defect));
     if (statvfs(directory, &mount) == 0 && mount.f_flag & ST_NOEXEC)
         return "its file system is mounted noexec";
-    const struct shim_texts *defined =
+    const struct shim_strings *defined =
         shim_c_library_versions(&engine->machine, &(struct shim_process){.platform = SHIM_HOST_PLATFORM});
     FOR_EACH (const char, version, follower->versions.needed)
         if (shim_equal(follower->versions.needed_from.items[version_at], "libc.so.6") && defined->count &&

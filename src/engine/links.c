@@ -6,7 +6,7 @@
 #include "engine/driver.h"
 #include "engine/family.h"
 #include "engine/verify.h"
-#include "finder/edition.h"
+#include "finder/cuda_version.h"
 #include "os/paths.h"
 
 SHIM_LIST(requests, const struct shim_request);
@@ -25,11 +25,11 @@ static const char *absolute(struct shim_arena *arena, const char *path)
     return shim_os_is_absolute(path) ? path : shim_os_real_path(arena, path);
 }
 
-struct link link_for(const struct prediction *followed, const struct lookup *chosen)
+struct link link_for(const struct prediction *followed, const struct search *chosen)
 {
     const struct choice *choice = chosen->choice;
     bool to_stand_in = chosen->result && chosen->result->module.object.is_stand_in;
-    bool is_for_start = to_stand_in && followed->program && chosen->opening->kind == OPENING_START &&
+    bool is_for_start = to_stand_in && followed->program && chosen->load->kind == ROLE_START &&
                         !followed->engine->is_gpu_optional && !is_fully_replaced(&choice->request.name);
     return (struct link){chosen->name, absolute(followed->engine->arena, choice->file),
                          chosen->without->to_beat, chosen->origin, .to_stand_in = to_stand_in, is_for_start,
@@ -54,8 +54,9 @@ static void replace_link(struct linker *linker, const struct link *old, const st
     struct shim_arena *arena = linker->engine->arena;
     struct plan plan = {0};
     FOR_EACH (const struct link, other, linker->plan.links)
-        if (other != old && !(old && other->head && shim_equal(other->head->name, old->name) &&
-                              !(link && shim_equal(link->target, old->target))))
+        if (other != old &&
+            !(old && other->main_library && shim_equal(other->main_library->name, old->name) &&
+              !(link && shim_equal(link->target, old->target))))
             shim_push(arena, &plan.links, other);
         else if (other == old && link)
             shim_push(arena, &plan.links, KEEP(arena, struct link, link));
@@ -97,7 +98,7 @@ static bool offer(struct linker *linker, struct link link, const struct shim_req
                              .is_optional = link.is_optional};
         replaces = false;
     }
-    for (size_t i = 0; replaces && !old->head && i < requests->count; i++)
+    for (size_t i = 0; replaces && !old->main_library && i < requests->count; i++)
         if (!request || !serves(engine, &link, requests->items[i]))
             return false;
     if (old) {
@@ -127,68 +128,70 @@ static enum placement on_the_path(enum placement placement)
     return placement == PLACE_LAST ? PLACE_LAST : PLACE_FIRST;
 }
 
-// A linked library has lost the way to the members that it opens by name, and so has a linked member.
+// Links the parts that a linked library opens by name, since its $ORIGIN no longer leads to them.
 static void add_family(struct linker *linker, struct prediction *plain, const struct loaded *library)
 {
     struct engine *engine = linker->engine;
-    const struct link *head = link_named(&linker->plan, library->lookup->name);
-    const struct family *family = family_of(engine, &library->name, library->lookup->file);
+    const struct link *main_library = link_named(&linker->plan, library->search->name);
+    const struct family *family = family_of(engine, &library->name, library->search->file);
     FOR_EACH (const struct shim_module, member, family->members) {
-        struct lookup lookup = look_for_at_home(plain, NULL, member->object.soname);
+        struct search search = search_without_links(plain, NULL, member->object.soname);
         struct link link = {
-            lookup.name, member->path,       on_the_path(lookup.to_beat), library->lookup->origin,
-            head,        .is_optional = true};
+            search.name,  member->path,       on_the_path(search.to_beat), library->search->origin,
+            main_library, .is_optional = true};
         bool is_reached =
-            lookup.file && shim_is_same_build(&read_object(engine, lookup.file)->object, &member->object);
+            search.file && shim_is_same_build(&read_object(engine, search.file)->object, &member->object);
         if (!is_reached && !engine->only_preloads && !link_named(&linker->plan, link.name) &&
             !is_rejected(linker, &link))
             replace_link(linker, NULL, &link);
     }
 }
 
-static bool link_choices(struct linker *linker, size_t launch)
+// Offers a link for each of resolve()'s choices that the process does not get yet. Returns whether the plan
+// has changed.
+static bool link_choices(struct linker *linker, size_t process)
 {
-    struct prediction *linked = linker->linked.items[launch];
-    const struct prediction *followed = linker->followed.items[launch];
+    struct prediction *linked = linker->linked.items[process];
+    const struct prediction *followed = linker->followed.items[process];
     bool has_changed = false;
-    FOR_EACH (const struct lookup, chosen, followed->chosen) {
-        const struct lookup *lookup = counterpart_in(linked, chosen);
+    FOR_EACH (const struct search, chosen, followed->chosen) {
+        const struct search *search = counterpart_in(linked, chosen);
         // The host of a plug-in may have the symbols that it is not linked to.
         bool can_be_linked = chosen->need == NEED_SYMBOL
-                                 ? !chosen->opening->is_optional
-                                 : lookup && chosen->result && !chosen->choice->is_own;
+                                 ? !chosen->load->may_fail
+                                 : search && chosen->result && !chosen->choice->is_own;
         if (!can_be_linked || is_as_chosen(linked, chosen))
             continue;
         struct link link = link_for(followed, chosen);
-        link.placement = chosen->need == NEED_SYMBOL ? PLACE_PRELOAD : lookup->to_beat;
+        link.placement = chosen->need == NEED_SYMBOL ? PLACE_PRELOAD : search->to_beat;
         if (!offer(linker, link, &chosen->choice->request))
             continue;
         has_changed = true;
-        bool is_part = chosen->opening->kind == OPENING_PART && chosen->need == NEED_BY_NAME;
+        bool is_part = chosen->load->kind == ROLE_PART && chosen->need == NEED_BY_NAME;
         if (shim_equal(link_named(&linker->plan, link.name)->target, link.target))
-            add_family(linker, linker->plain.items[launch], is_part ? chosen->needer : chosen->result);
+            add_family(linker, linker->plain.items[process], is_part ? chosen->needer : chosen->result);
     }
     return has_changed;
 }
 
-// Behind a link, a library no longer finds what its $ORIGIN led to. And a module may count on another having
-// been imported first.
-static bool link_lost_files(struct linker *linker, size_t launch)
+// Offers links for what a linked library used to find through its $ORIGIN, and for what a module gets only if
+// another was imported first.
+static bool link_lost_files(struct linker *linker, size_t process)
 {
     bool has_changed = false;
-    FOR_EACH (const struct opening, opening, linker->linked.items[launch]->openings) {
-        FOR_EACH (const struct lookup, lookup, opening->lookups) {
-            const struct lookup *had = lookup->depends_on_order ? lookup->result->lookup
-                                       : link_behind(lookup) && !lookup->link
-                                           ? counterpart_in(linker->followed.items[launch], lookup)
+    FOR_EACH (const struct load, load, linker->linked.items[process]->loads) {
+        FOR_EACH (const struct search, search, load->searches) {
+            const struct search *had = search->depends_on_order ? search->result->search
+                                       : link_behind(search) && !search->link
+                                           ? counterpart_in(linker->followed.items[process], search)
                                            : NULL;
-            if (!had || !had->result || had->is_presumed || strchr(lookup->name, '/') ||
-                (had->without && !lookup->depends_on_order) ||
-                (!lookup->depends_on_order && lookup->result &&
-                 lookup->result->reading == had->result->reading))
+            if (!had || !had->result || had->is_presumed || strchr(search->name, '/') ||
+                (had->without && !search->depends_on_order) ||
+                (!search->depends_on_order && search->result &&
+                 search->result->reading == had->result->reading))
                 continue;
-            struct link link = {lookup->name, absolute(linker->engine->arena, had->file), lookup->to_beat,
-                                "beside it", .is_optional = lookup->need == NEED_BY_NAME};
+            struct link link = {search->name, absolute(linker->engine->arena, had->file), search->to_beat,
+                                "beside it", .is_optional = search->need == NEED_BY_NAME};
             has_changed |= offer(linker, link, NULL);
         }
     }
@@ -230,23 +233,23 @@ static void predict_again(struct linker *linker)
     FOR_EACH (const struct prediction, last, linker->linked)
         if (differs_for(last, plan, last->conditions.plan) || differs_for(last, last->conditions.plan, plan))
             linker->linked.items[last_at] =
-                examine(linker->engine, last->launch, (struct conditions){plan, .overlay = linker->overlay});
+                examine(linker->engine, last->process, (struct conditions){plan, .overlay = linker->overlay});
 }
 
-// Packages share a process, and each is predicted alone. So a link that serves one could take the place of
-// another's own copy, unless some package brings that very file anyway.
+// Whether a link for one package would take the place of another's own copy. They share a process, but each
+// is predicted alone, so find_harm() cannot see this.
 static bool displaces_copy_of_package(const struct linker *linker, const struct link *link)
 {
     bool displaces = false;
     bool is_used = false;
     FOR_EACH (const struct prediction, plain, linker->plain) {
-        const struct loaded *own = plain->launch->package ? loaded_as(plain, link->name) : NULL;
+        const struct loaded *own = plain->process->package ? loaded_as(plain, link->name) : NULL;
         const struct loaded *linked =
-            plain->launch->package ? loaded_as(linker->linked.items[plain_at], link->name) : NULL;
+            plain->process->package ? loaded_as(linker->linked.items[plain_at], link->name) : NULL;
         if (own && own->reading == read_object(linker->engine, link->target))
             return false;
-        displaces |= own && !own->nearest_fault && !own->module.object.is_stand_in;
-        is_used |= linked && linked->lookup->link;
+        displaces |= own && !own->nearest_wrong && !own->module.object.is_stand_in;
+        is_used |= linked && linked->search->link;
     }
     return displaces && is_used && !link->is_asked_for;
 }
@@ -255,7 +258,7 @@ static bool displaces_copy_of_package(const struct linker *linker, const struct 
 static bool reject_harmful_link(struct linker *linker)
 {
     for (size_t i = 0; linker->plan.links.count && i < linker->linked.count; i++) {
-        const struct lookup *harm = find_harm(linker->plain.items[i], linker->linked.items[i]);
+        const struct search *harm = find_harm(linker->plain.items[i], linker->linked.items[i]);
         const struct link *culprit = link_behind(harm);
         if (culprit && !is_rejected(linker, culprit))
             reject(linker, culprit);
@@ -277,10 +280,10 @@ static bool reject_harmful_link(struct linker *linker)
 
 static void note_links_used(struct shim_arena *arena, const struct prediction *prediction, struct map *used)
 {
-    FOR_EACH (const struct opening, opening, prediction->openings)
-        FOR_EACH (const struct lookup, lookup, opening->lookups)
-            if (lookup->link)
-                map_add(arena, used, name_key(arena, lookup->link->name), lookup);
+    FOR_EACH (const struct load, load, prediction->loads)
+        FOR_EACH (const struct search, search, load->searches)
+            if (search->link)
+                map_add(arena, used, name_key(arena, search->link->name), search);
 }
 
 // A link may have been wanted by a library that has since been replaced. No prediction meets it, so none
@@ -295,7 +298,7 @@ static void drop_unused_links(struct linker *linker)
             note_links_used(arena, prediction, &used);
     FOR_EACH (const struct link, link, linker->plan.links)
         if (map_get(&used, name_key(arena, link->name)) ||
-            (link->head && map_get(&used, name_key(arena, link->head->name))))
+            (link->main_library && map_get(&used, name_key(arena, link->main_library->name))))
             shim_push(arena, &kept.links, link);
     linker->plan = kept;
 }
@@ -309,23 +312,22 @@ static bool would_do_harm(struct linker *linker, const struct link *link)
     FOR_EACH (const struct prediction, after, linker->linked)
         if (map_get(&after->searched, link->name) &&
             find_harm(linker->plain.items[after_at],
-                      examine(linker->engine, after->launch,
+                      examine(linker->engine, after->process,
                               (struct conditions){with, .overlay = linker->overlay})))
             return true;
     return false;
 }
 
-// Two files would be two drivers in one process, even where one is a copy of the other.
-static void give_link_name(struct linker *linker, struct prediction *prediction,
-                           const struct opening *opening)
+// Links libcuda.so to the driver that the process gets under its SONAME. Two files would be two drivers in
+// one process, even where one is a copy of the other.
+static void give_link_name(struct linker *linker, struct prediction *prediction, const struct load *load)
 {
     struct engine *engine = linker->engine;
-    struct loaded *gets = opening->roots.count ? opening->roots.items[0] : NULL;
-    if (!gets || !is_the_driver(&gets->name) || gets->is_at_fault ||
-        link_named(&linker->plan, DRIVER_LINK_NAME))
+    struct loaded *gets = load->roots.count ? load->roots.items[0] : NULL;
+    if (!gets || !is_the_driver(&gets->name) || gets->is_wrong || link_named(&linker->plan, DRIVER_LINK_NAME))
         return;
-    struct loaded *opener = opening->lookups.count ? opening->lookups.items[0]->needer : prediction->program;
-    struct link link = {DRIVER_LINK_NAME, gets->lookup->file, .origin = gets->lookup->origin,
+    struct loaded *opener = load->searches.count ? load->searches.items[0]->needer : prediction->program;
+    struct link link = {DRIVER_LINK_NAME, gets->search->file, .origin = gets->search->origin,
                         .is_optional = true};
     if (gets->module.object.is_stand_in) {
         struct shim_request request = request_in(prediction, opener, &gets->name);
@@ -334,7 +336,7 @@ static void give_link_name(struct linker *linker, struct prediction *prediction,
     }
     if (!link.target)
         return;
-    struct lookup reached = look_for_at_home(prediction, opener, DRIVER_LINK_NAME);
+    struct search reached = search_without_links(prediction, opener, DRIVER_LINK_NAME);
     if (reached.file && (read_object(engine, reached.file)->object.is_stand_in ||
                          read_object(engine, reached.file) == read_object(engine, link.target)))
         return;
@@ -356,23 +358,23 @@ static struct linker settle(struct linker linker)
     return linker;
 }
 
-// Children inherit the links, and the preloads, which they must be able to load without the program's run
-// path. Returns whether any would meet the plan.
+// Adds the programs that may inherit the links and preloads, so that they come to no harm. Returns whether
+// any would meet the plan. It knows only those that come with the input.
 static bool add_children(struct linker *linker, const struct plan *plan)
 {
-    static const struct launch any_child;
+    static const struct process any_child;
     struct engine *engine = linker->engine;
     struct conditions conditions = {.overlay = linker->overlay};
     size_t count = linker->plain.count;
     shim_push(engine->arena, &linker->plain, examine(engine, &any_child, conditions));
     for (size_t i = 0; i < count; i++) {
-        FOR_EACH (const char, path, linker->plain.items[i]->launch->may_start) {
+        FOR_EACH (const char, path, linker->plain.items[i]->process->may_start) {
             const struct reading *reading = read_object(engine, path);
             if (!reading->defect && reading->object.interpreter)
                 shim_push(engine->arena, &linker->plain,
                           examine(engine,
-                                  KEEP(engine->arena, struct launch,
-                                       &((struct launch){path, .is_bystander = true})),
+                                  KEEP(engine->arena, struct process,
+                                       &((struct process){path, .is_other_process = true})),
                                   conditions));
         }
     }
@@ -396,8 +398,8 @@ struct linking plan_links(struct engine *engine, const struct predictions *plain
     linker.linked.count = plain->count;
     for (size_t i = 0; engine->system->has_link_names && !engine->only_preloads && i < linker.linked.count;
          i++)
-        FOR_EACH (const struct opening, opening, linker.linked.items[i]->openings)
-            if (opening->kind == OPENING_GUESS)
-                give_link_name(&linker, linker.linked.items[i], opening);
+        FOR_EACH (const struct load, load, linker.linked.items[i]->loads)
+            if (load->kind == ROLE_BY_NAME)
+                give_link_name(&linker, linker.linked.items[i], load);
     return (struct linking){linker.plan, linker.linked};
 }

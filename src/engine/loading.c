@@ -1,26 +1,20 @@
 // One call of the loader: resolve() walks it, and this keeps the result as a part of the prediction.
-#include "engine/lookup.h"
+#include "engine/loading.h"
 
 #include "os/paths.h"
 #include "resolve/resolve.h"
 
-struct loaded *loaded_as(const struct prediction *prediction, const char *name)
-{
-    struct loaded *object = map_get(&prediction->by_name, name_key(prediction->engine->arena, name));
-    return object && object->opening->stays ? object : NULL;
-}
-
 static void answer_to(struct prediction *prediction, const char *name, struct loaded *object)
 {
     const struct loaded *first = map_get(&prediction->by_name, name_key(prediction->engine->arena, name));
-    if (!first || (!first->opening->stays && first->opening != object->opening))
+    if (!first || (!first->load->stays && first->load != object->load))
         map_set(prediction->engine->arena, &prediction->by_name, name_key(prediction->engine->arena, name),
                 object);
 }
 
 struct recorder {
     struct prediction *prediction;
-    struct opening *opening;
+    struct load *load;
     const struct walk *walk;
 };
 
@@ -34,44 +28,44 @@ static struct loaded *object_for(const struct recorder *recorder, const struct s
                    identity_of(recorder->prediction->engine->arena, &module->object.file));
 }
 
-static const struct shim_module *home_of(struct shim_arena *arena, const struct loaded *object,
-                                         const struct loaded *parent)
+static const struct shim_module *at_real_path(struct shim_arena *arena, const struct loaded *object,
+                                              const struct loaded *parent)
 {
-    struct shim_module home = object->module;
-    if (object->lookup->link || object->lookup->is_overlaid)
-        home.path = object->lookup->file;
-    home.parent = parent ? parent->home : NULL;
-    bool is_at_home = home.path == object->module.path && home.parent == object->module.parent;
-    return is_at_home ? &object->module : KEEP(arena, struct shim_module, &home);
+    struct shim_module real = object->module;
+    if (object->search->link || object->search->is_overlaid)
+        real.path = object->search->file;
+    real.parent = parent ? parent->real : NULL;
+    bool is_at_real_path = real.path == object->module.path && real.parent == object->module.parent;
+    return is_at_real_path ? &object->module : KEEP(arena, struct shim_module, &real);
 }
 
-static struct loaded *add_object(const struct recorder *recorder, const struct lookup *lookup,
+static struct loaded *add_object(const struct recorder *recorder, const struct search *search,
                                  const struct shim_module *module)
 {
     struct prediction *prediction = recorder->prediction;
     struct engine *engine = prediction->engine;
     struct shim_arena *arena = engine->arena;
-    struct reading *reading = read_object(engine, lookup->file);
+    struct reading *reading = read_object(engine, search->file);
     struct loaded *object = map_get(&prediction->by_file, reading->identity);
-    if (object && object->opening == recorder->opening)
+    if (object && object->load == recorder->load)
         return object;
     const struct loaded *parent = object_for(recorder, module->parent);
     object = NEW(arena, struct loaded);
     *object = (struct loaded){{module->path, module->object, .parent = parent ? &parent->module : NULL},
                               .reading = reading,
-                              .lookup = lookup,
-                              .opening = recorder->opening};
-    object->home = home_of(arena, object, parent);
-    object->nearest_link = link_behind(lookup);
-    const char *name = reading->object.soname && !shim_is_dll(lookup->path) ? reading->object.soname
-                                                                            : shim_base_name(lookup->path);
+                              .search = search,
+                              .load = recorder->load};
+    object->real = at_real_path(arena, object, parent);
+    object->nearest_link = link_behind(search);
+    const char *name = reading->object.soname && !shim_is_dll(search->path) ? reading->object.soname
+                                                                            : shim_base_name(search->path);
     if (!reading->object.is_library || !shim_name_parse(arena, name, &object->name))
         object->name = (struct shim_name){.file = name};
-    object->is_drivers = comes_with_driver(&object->name) || (lookup->needer && lookup->needer->is_drivers);
+    object->is_drivers = comes_with_driver(&object->name) || (search->needer && search->needer->is_drivers);
     if (reading->object.soname || !engine->system->has_global_scope)
         answer_to(prediction, name, object);
     map_set(arena, &prediction->by_file, reading->identity, object);
-    shim_push(arena, &recorder->opening->objects, object);
+    shim_push(arena, &recorder->load->objects, object);
     engine->past_limit |= ++prediction->object_count > MOST_MODULES;
     return object;
 }
@@ -81,19 +75,19 @@ static void note_order(const struct recorder *recorder, const struct resolved *r
                        struct loaded *loaded)
 {
     struct shim_arena *arena = recorder->prediction->engine->arena;
-    struct opening *opening = recorder->opening;
-    if (!loaded->name.library || loaded->opening->kind != OPENING_MODULE || opening->kind != OPENING_MODULE ||
-        !shim_equal(loaded->opening->package, opening->package) || recorder->prediction->launch->bundle)
+    struct load *load = recorder->load;
+    if (!loaded->name.library || loaded->load->kind != ROLE_MODULE || load->kind != ROLE_MODULE ||
+        !shim_equal(loaded->load->package, load->package) || recorder->prediction->process->bundle)
         return;
-    struct lookup alone =
-        look_for(recorder->prediction, object_for(recorder, resolved->needer), resolved->name);
+    struct search alone =
+        search_for_name(recorder->prediction, object_for(recorder, resolved->needer), resolved->name);
     if (alone.file && !alone.link)
         return;
-    alone.depends_on_order = !alone.file && !loaded->lookup->without;
+    alone.depends_on_order = !alone.file && !loaded->search->without;
     alone.result = loaded;
-    alone.opening = opening;
+    alone.load = load;
     if (alone.link || alone.depends_on_order)
-        shim_push(arena, &opening->lookups, KEEP(arena, struct lookup, &alone));
+        shim_push(arena, &load->searches, KEEP(arena, struct search, &alone));
 }
 
 static const struct link *preloaded_link(const struct prediction *prediction, const char *path)
@@ -106,21 +100,22 @@ static const struct link *preloaded_link(const struct prediction *prediction, co
     return NULL;
 }
 
-static void note_choice(const struct recorder *recorder, struct lookup *lookup, const struct choice *choice)
+static void note_choice(const struct recorder *recorder, struct search *search, const struct choice *choice)
 {
     struct prediction *prediction = recorder->prediction;
     struct shim_arena *arena = prediction->engine->arena;
     struct choice *kept = KEEP(arena, struct choice, choice);
-    kept->request.process = &prediction->home;
-    lookup->choice = kept;
+    kept->request.process = &prediction->real;
+    search->choice = kept;
     if (!choice->file)
         return;
-    const struct loaded *loaded = loaded_as(prediction, lookup->name);
-    struct lookup without = loaded ? *loaded->lookup : look_for(prediction, lookup->needer, lookup->name);
-    without.needer = lookup->needer;
-    without.need = lookup->need;
+    const struct loaded *loaded = loaded_as(prediction, search->name);
+    struct search without =
+        loaded ? *loaded->search : search_for_name(prediction, search->needer, search->name);
+    without.needer = search->needer;
+    without.need = search->need;
     without.to_beat = choice->is_scoped && !loaded ? PLACE_PRELOAD : without.to_beat;
-    lookup->without = KEEP(arena, struct lookup, &without);
+    search->without = KEEP(arena, struct search, &without);
 }
 
 static struct loaded *record(const struct recorder *recorder, const struct resolved *resolved, enum need need)
@@ -131,48 +126,48 @@ static struct loaded *record(const struct recorder *recorder, const struct resol
         note_order(recorder, resolved, object_of(resolved->result));
         return object_of(resolved->result);
     }
-    struct lookup found =
-        lookup_for(prediction, resolved->name, object_for(recorder, resolved->needer), &resolved->end);
-    struct lookup *lookup = KEEP(arena, struct lookup, &found);
-    lookup->need = resolved->choice && resolved->choice->is_unlinked ? NEED_SYMBOL
+    struct search found =
+        search_ending_at(prediction, resolved->name, object_for(recorder, resolved->needer), &resolved->end);
+    struct search *search = KEEP(arena, struct search, &found);
+    search->need = resolved->choice && resolved->choice->is_unlinked ? NEED_SYMBOL
                    : resolved == recorder->walk->root                ? need
                                                                      : NEED_DEPENDENCY;
-    lookup->opening = recorder->opening;
-    lookup->is_presumed = resolved->is_presumed;
+    search->load = recorder->load;
+    search->is_presumed = resolved->is_presumed;
     if (resolved->is_preload) {
-        lookup->link = preloaded_link(prediction, resolved->name);
-        lookup->origin = lookup->link ? lookup->link->origin : "LD_PRELOAD";
-        lookup->to_beat = PLACE_PRELOAD;
+        search->link = preloaded_link(prediction, resolved->name);
+        search->origin = search->link ? search->link->origin : "LD_PRELOAD";
+        search->to_beat = PLACE_PRELOAD;
     }
     // What is opened by its path is asked for by its SONAME everywhere else.
-    if ((resolved->is_preload || (resolved->is_root && !resolved->needer && !recorder->opening->package &&
+    if ((resolved->is_preload || (resolved->is_root && !resolved->needer && !recorder->load->package &&
                                   strchr(resolved->name, '/'))) &&
         resolved->result && resolved->result->object.soname)
-        lookup->name = resolved->result->object.soname;
+        search->name = resolved->result->object.soname;
     if (resolved->choice)
-        note_choice(recorder, lookup, resolved->choice);
+        note_choice(recorder, search, resolved->choice);
     map_add(arena, &prediction->searched, name_key(arena, resolved->name), resolved);
-    shim_push(arena, &recorder->opening->lookups, lookup);
+    shim_push(arena, &recorder->load->searches, search);
     if (!resolved->result)
         return NULL;
-    lookup->result =
-        resolved->is_loaded ? object_of(resolved->result) : add_object(recorder, lookup, resolved->result);
-    answer_to(prediction, lookup->name, lookup->result);
-    return lookup->result;
+    search->result =
+        resolved->is_loaded ? object_of(resolved->result) : add_object(recorder, search, resolved->result);
+    answer_to(prediction, search->name, search->result);
+    return search->result;
 }
 
 static void record_walk(const struct recorder *recorder, enum need need)
 {
     struct shim_arena *arena = recorder->prediction->engine->arena;
-    struct opening *opening = recorder->opening;
+    struct load *load = recorder->load;
     FOR_EACH (const struct resolved, resolved, recorder->walk->names) {
         struct loaded *object = record(recorder, resolved, need);
         if (object && resolved->is_root)
-            shim_push(arena, &opening->roots, object);
+            shim_push(arena, &load->roots, object);
     }
-    FOR_EACH (struct loaded, object, opening->objects) {
+    FOR_EACH (struct loaded, object, load->objects) {
         for (size_t i = 0;
-             object->lookup->route != SHIM_BY_SYSTEM32 && i < object->module.object.needed.count; i++) {
+             object->search->route != SHIM_BY_SYSTEM32 && i < object->module.object.needed.count; i++) {
             const struct resolved *resolved =
                 resolved_as(recorder->walk, object->module.object.needed.items[i]);
             shim_push(arena, &object->dependencies, resolved ? object_for(recorder, resolved->result) : NULL);
@@ -180,7 +175,8 @@ static void record_walk(const struct recorder *recorder, enum need need)
     }
 }
 
-void load(struct prediction *prediction, struct opening *opening, struct load_request request, enum need need)
+void predict_load(struct prediction *prediction, struct load *load, struct load_request request,
+                  enum need need)
 {
     struct engine *engine = prediction->engine;
     struct resolution resolution = {.walk = {&prediction->view, .load = request}};
@@ -198,29 +194,12 @@ void load(struct prediction *prediction, struct opening *opening, struct load_re
     // The searches for what the loader would have found go by the program.
     if (request.kind == LOAD_START)
         prediction->view.process.program = walk->process.program;
-    record_walk(&(struct recorder){prediction, opening, walk}, need);
+    record_walk(&(struct recorder){prediction, load, walk}, need);
     if (request.kind == LOAD_START && walk->root) {
-        prediction->program = opening->roots.items[0];
-        prediction->view.process.program = prediction->home.program = &prediction->program->module;
+        prediction->program = load->roots.items[0];
+        prediction->view.process.program = prediction->real.program = &prediction->program->module;
     }
-    opening->loads = !first_unresolved(walk);
+    load->succeeds = !first_unresolved(walk);
     if (!engine->past_limit)
-        find_gaps(prediction, opening);
-}
-
-struct loaded_objects closure_of(struct shim_arena *arena, struct prediction *prediction,
-                                 const struct loaded_objects *roots)
-{
-    unsigned long mark = new_mark(prediction);
-    struct loaded_objects closure = {0};
-    for (size_t i = 0; i <= closure.count; i++) {
-        const struct loaded_objects *more = i ? &closure.items[i - 1]->dependencies : roots;
-        FOR_EACH (struct loaded, object, *more) {
-            if (object && object->mark != mark) {
-                object->mark = mark;
-                shim_push(arena, &closure, object);
-            }
-        }
-    }
-    return closure;
+        find_missing_symbols(prediction, load);
 }

@@ -49,9 +49,9 @@ void add_spare(struct shim_arena *arena, struct overlay *overlay, const char *na
     shim_push(arena, &overlay->spares, KEEP(arena, struct link, &spare));
 }
 
-struct shim_texts spares_for(struct shim_arena *arena, const struct overlay *overlay, const char *name)
+struct shim_strings spares_for(struct shim_arena *arena, const struct overlay *overlay, const char *name)
 {
-    struct shim_texts files = {0};
+    struct shim_strings files = {0};
     for (; overlay; overlay = overlay->below)
         FOR_EACH (const struct link, spare, overlay->spares)
             if (shim_equal(name_key(arena, spare->name), name_key(arena, name)))

@@ -17,7 +17,7 @@ struct link {
     const char *target;
     enum placement placement;
     const char *origin;
-    const struct link *head; // whose family it belongs to; NULL if it is wanted for itself
+    const struct link *main_library; // whose family it belongs to; NULL if it is wanted for itself
     bool to_stand_in;
     bool is_for_start; // it is an empty stand-in for a program's start, which its children must not get
     bool is_required;  // and without it the program would not start
@@ -53,6 +53,6 @@ void overlay_file(struct shim_arena *arena, struct overlay *overlay, const char 
 const struct overlaid_file *overlaid(struct shim_arena *arena, const struct overlay *overlay,
                                      const char *path);
 void add_spare(struct shim_arena *arena, struct overlay *overlay, const char *name, const char *path);
-struct shim_texts spares_for(struct shim_arena *arena, const struct overlay *overlay, const char *name);
+struct shim_strings spares_for(struct shim_arena *arena, const struct overlay *overlay, const char *name);
 
 #endif

@@ -1,11 +1,11 @@
 // Binding on paper: NVIDIA's functions by name, and the other libraries' by their symbol versions alone.
-#include "engine/lookup.h"
+#include "engine/loading.h"
 
 #include "base/text.h"
 
 struct scope {
     struct prediction *prediction;
-    struct opening *opening;
+    struct load *load;
     struct shim_arena scratch;
     struct loaded_objects objects;
     struct loaded_objects nvidias;
@@ -16,10 +16,10 @@ struct scope {
 static void find_scope(struct scope *scope)
 {
     struct loaded_objects roots = {0};
-    FOR_EACH (const struct opening, other, scope->prediction->openings)
-        if (other->is_global && other != scope->opening)
+    FOR_EACH (const struct load, other, scope->prediction->loads)
+        if (other->is_global && other != scope->load)
             shim_push_all(&scope->scratch, &roots, &other->roots);
-    shim_push_all(&scope->scratch, &roots, &scope->opening->roots);
+    shim_push_all(&scope->scratch, &roots, &scope->load->roots);
     scope->objects = closure_of(&scope->scratch, scope->prediction, &roots);
     FOR_EACH (struct loaded, object, scope->objects)
         if (object->name.library)
@@ -30,7 +30,7 @@ static void find_scope(struct scope *scope)
 static bool is_defined_elsewhere(struct scope *scope, const char *symbol)
 {
     for (size_t i = 0; !scope->knows_exports && i < scope->objects.count; i++) {
-        const struct shim_texts *exports =
+        const struct shim_strings *exports =
             exports_of(scope->prediction->engine, scope->objects.items[i]->reading);
         FOR_EACH (const char, name, *exports)
             map_add(&scope->scratch, &scope->exports, name, name);
@@ -48,10 +48,10 @@ static struct loaded *first_of_library(const struct loaded_objects *objects,
     return NULL;
 }
 
-static bool is_whole(const struct opening *opening)
+static bool is_whole(const struct load *load)
 {
-    FOR_EACH (const struct lookup, lookup, opening->lookups)
-        if (!lookup->result)
+    FOR_EACH (const struct search, search, load->searches)
+        if (!search->result)
             return false;
     return true;
 }
@@ -65,37 +65,38 @@ static void check_imports(struct scope *scope, struct loaded *importer, const st
                           bool whole)
 {
     struct engine *engine = scope->prediction->engine;
-    struct gap gap = {importer, first_of_library(&importer->dependencies, imports->library),
-                      .library = imports->library};
+    struct missing_symbols missing = {importer, first_of_library(&importer->dependencies, imports->library),
+                                      .library = imports->library};
     // While a dependency is missing, there is no telling what it would bring.
-    if (!gap.provider && !whole)
+    if (!missing.provider && !whole)
         return;
     // NVIDIA links its own libraries. cuDNN's parts import each other's names, which look like cuDNN's.
-    if (!gap.provider && importer->name.library)
+    if (!missing.provider && importer->name.library)
         return;
-    if (!gap.provider)
-        gap.provider = first_of_library(&scope->nvidias, imports->library);
-    const struct shim_texts *offered =
-        gap.provider ? exports_of(engine, gap.provider->reading) : &(struct shim_texts){0};
+    if (!missing.provider)
+        missing.provider = first_of_library(&scope->nvidias, imports->library);
+    const struct shim_strings *offered =
+        missing.provider ? exports_of(engine, missing.provider->reading) : &(struct shim_strings){0};
     FOR_EACH (const char, symbol, imports->symbols)
         if (!shim_listed_in_order(offered, symbol) && !is_defined_elsewhere(scope, symbol))
-            shim_push(engine->arena, &gap.symbols, symbol);
-    bool binds_now = scope->opening->kind != OPENING_START || importer->module.object.binds_now;
+            shim_push(engine->arena, &missing.symbols, symbol);
+    bool binds_now = scope->load->kind != ROLE_START || importer->module.object.binds_now;
     // Programs check the driver's version before they call its newer functions.
-    bool may_go_uncalled =
-        !binds_now && gap.provider && comes_with_driver(&gap.provider->name) && !is_stand_in(gap.provider);
-    if (!gap.symbols.count || may_go_uncalled)
+    bool may_go_uncalled = !binds_now && missing.provider && comes_with_driver(&missing.provider->name) &&
+                           !is_stand_in(missing.provider);
+    if (!missing.symbols.count || may_go_uncalled)
         return;
-    scope->opening->loads &= !binds_now;
-    shim_push(engine->arena, &scope->opening->gaps, KEEP(engine->arena, struct gap, &gap));
+    scope->load->succeeds &= !binds_now;
+    shim_push(engine->arena, &scope->load->all_missing,
+              KEEP(engine->arena, struct missing_symbols, &missing));
 }
 
 // Of a real library only NVIDIA's own names are checked. A stand-in has no others, and none of its ordinals.
-static struct shim_texts lacking_in(struct engine *engine, const struct loaded *importer,
-                                    const struct loaded *provider)
+static struct shim_strings lacking_in(struct engine *engine, const struct loaded *importer,
+                                      const struct loaded *provider)
 {
-    struct shim_texts lacking = {0};
-    const struct shim_texts *imports = imports_tied_to(engine, importer->reading, provider->name.file);
+    struct shim_strings lacking = {0};
+    const struct shim_strings *imports = imports_tied_to(engine, importer->reading, provider->name.file);
     FOR_EACH (const char, symbol, *imports)
         if ((is_stand_in(provider) || shim_symbol_owner(symbol) == provider->name.library) &&
             !shim_listed_in_order(exports_of(engine, provider->reading), symbol))
@@ -103,18 +104,19 @@ static struct shim_texts lacking_in(struct engine *engine, const struct loaded *
     return lacking;
 }
 
-bool check_tied_imports(struct engine *engine, struct opening *opening, struct loaded *importer,
+bool check_tied_imports(struct engine *engine, struct load *load, struct loaded *importer,
                         struct loaded *provider)
 {
     if (!provider || !provider->name.library)
         return true;
-    FOR_EACH (const struct gap, known, opening->gaps)
+    FOR_EACH (const struct missing_symbols, known, load->all_missing)
         if (known->importer == importer && known->provider == provider)
             return true;
-    struct gap gap = {importer, provider, provider->name.library, lacking_in(engine, importer, provider)};
-    if (gap.symbols.count)
-        shim_push(engine->arena, &opening->gaps, KEEP(engine->arena, struct gap, &gap));
-    return !gap.symbols.count;
+    struct missing_symbols missing = {importer, provider, provider->name.library,
+                                      lacking_in(engine, importer, provider)};
+    if (missing.symbols.count)
+        shim_push(engine->arena, &load->all_missing, KEEP(engine->arena, struct missing_symbols, &missing));
+    return !missing.symbols.count;
 }
 
 static struct loaded *dependency_named(const struct loaded *object, const char *name)
@@ -127,47 +129,47 @@ static struct loaded *dependency_named(const struct loaded *object, const char *
 
 // The loader only warns of a library that has no versions at all. NVIDIA's have their SONAME for one, which
 // the finder judges.
-static void check_versions(struct engine *engine, struct opening *opening, struct loaded *importer)
+static void check_versions(struct engine *engine, struct load *load, struct loaded *importer)
 {
     const struct shim_versions *versions = &importer->reading->versions;
-    struct gap *gap = NULL;
+    struct missing_symbols *missing = NULL;
     struct loaded *provider = NULL;
     FOR_EACH (const char, version, versions->needed) {
         const char *const *from = &versions->needed_from.items[version_at];
         if (!version_at || from[0] != from[-1]) {
             provider = dependency_named(importer, *from);
-            gap = NULL;
+            missing = NULL;
         }
-        const struct shim_texts *defined = provider ? &provider->reading->versions.defined : NULL;
+        const struct shim_strings *defined = provider ? &provider->reading->versions.defined : NULL;
         if (!defined || !defined->count || provider->name.library || shim_listed_in_order(defined, version))
             continue;
-        if (!gap) {
-            gap = KEEP(engine->arena, struct gap, &((struct gap){importer, .provider = provider}));
-            shim_push(engine->arena, &opening->gaps, gap);
+        if (!missing) {
+            missing = KEEP(engine->arena, struct missing_symbols,
+                           &((struct missing_symbols){importer, .provider = provider}));
+            shim_push(engine->arena, &load->all_missing, missing);
         }
-        shim_push(engine->arena, &gap->symbols, version);
-        opening->loads = false;
+        shim_push(engine->arena, &missing->symbols, version);
+        load->succeeds = false;
     }
 }
 
-void find_gaps(struct prediction *prediction, struct opening *opening)
+void find_missing_symbols(struct prediction *prediction, struct load *load)
 {
-    struct scope scope = {prediction, opening, .scratch = shim_scratch(prediction->engine->arena)};
-    bool whole =
-        is_whole(opening) && (opening->kind == OPENING_START || is_whole(prediction->openings.items[0]));
+    struct scope scope = {prediction, load, .scratch = shim_scratch(prediction->engine->arena)};
+    bool whole = is_whole(load) && (load->kind == ROLE_START || is_whole(prediction->loads.items[0]));
     bool has_global_scope = prediction->engine->system->has_global_scope;
-    FOR_EACH (struct loaded, object, opening->objects) {
+    FOR_EACH (struct loaded, object, load->objects) {
         // One that its host has loaded first has got its dependencies there.
-        if (!object->lookup->is_presumed)
-            check_versions(prediction->engine, opening, object);
+        if (!object->search->is_presumed)
+            check_versions(prediction->engine, load, object);
         if (has_global_scope && object->reading->imports.count && !scope.objects.count)
             find_scope(&scope);
         for (size_t i = 0; has_global_scope && i < object->reading->imports.count; i++)
             check_imports(&scope, object, object->reading->imports.items[i], whole);
         FOR_EACH (struct loaded, dependency, object->dependencies)
             if ((!has_global_scope || is_stand_in(dependency)) &&
-                !check_tied_imports(prediction->engine, opening, object, dependency))
-                opening->loads &= opening->kind == OPENING_START && !object->module.object.binds_now;
+                !check_tied_imports(prediction->engine, load, object, dependency))
+                load->succeeds &= load->kind == ROLE_START && !object->module.object.binds_now;
     }
     shim_arena_release(&scope.scratch);
 }

@@ -18,10 +18,10 @@ struct trace {
     struct undefined_symbols undefined;
 };
 
-// For the prediction's start, and those of its openings. With `is_lazy`, only what is bound at the start
+// For the prediction's start, and those of its loads. With `is_lazy`, only what is bound at the start
 // counts. It does not answer for another platform, a program with a loader of its own, or one that names an
 // auditor; nor where a library is given under another name than its own.
-struct trace trace_openings(struct prediction *prediction, const struct openings *openings, bool is_lazy);
+struct trace trace_loads(struct prediction *prediction, const struct loads *loads, bool is_lazy);
 // True from glibc 2.41, whose dlopen no longer makes the stack executable for a library that asks.
 bool loader_refuses_executable_stacks(void);
 

@@ -31,23 +31,23 @@ bool loader_refuses_executable_stacks(void)
 static bool finds_by_itself(struct prediction *prediction, struct loaded *needer, size_t index)
 {
     const struct loaded *dependency = needer->dependencies.items[index];
-    if (dependency->lookup->without)
+    if (dependency->search->without)
         return false;
-    if (dependency->opening == needer->opening || dependency->opening->kind == OPENING_START)
-        return !dependency->lookup->is_presumed;
-    const char *file = look_for(prediction, needer, needer->module.object.needed.items[index]).file;
+    if (dependency->load == needer->load || dependency->load->kind == ROLE_START)
+        return !dependency->search->is_presumed;
+    const char *file = search_for_name(prediction, needer, needer->module.object.needed.items[index]).file;
     return file && read_object(prediction->engine, file) == dependency->reading;
 }
 
 // What was loaded earlier goes in by its path, with all that it needs. The rest is the loader's to find.
-static struct loaded_objects files_to_preload(struct prediction *prediction, const struct openings *openings)
+static struct loaded_objects files_to_preload(struct prediction *prediction, const struct loads *loads)
 {
     struct shim_arena *arena = prediction->engine->arena;
     struct loaded_objects roots = {0};
     struct loaded_objects earlier = {0};
-    shim_push_all(arena, &roots, &prediction->openings.items[0]->roots);
-    FOR_EACH (const struct opening, opening, *openings)
-        shim_push_all(arena, &roots, &opening->roots);
+    shim_push_all(arena, &roots, &prediction->loads.items[0]->roots);
+    FOR_EACH (const struct load, load, *loads)
+        shim_push_all(arena, &roots, &load->roots);
     struct loaded_objects closure = closure_of(arena, prediction, &roots);
     FOR_EACH (struct loaded, needer, closure)
         FOR_EACH (struct loaded, dependency, needer->dependencies)
@@ -56,7 +56,7 @@ static struct loaded_objects files_to_preload(struct prediction *prediction, con
     earlier = closure_of(arena, prediction, &earlier);
     struct loaded_objects files = {0};
     FOR_EACH (struct loaded, object, earlier)
-        if (object->opening->kind != OPENING_START || object->lookup->without)
+        if (object->load->kind != ROLE_START || object->search->without)
             shim_push(arena, &files, object);
     FOR_EACH (struct loaded, root, roots)
         if (root != prediction->program && !shim_holds(&files, root))
@@ -68,7 +68,7 @@ static struct loaded_objects files_to_preload(struct prediction *prediction, con
 static const char *preload_list(struct shim_arena *arena, const struct loaded_objects *files,
                                 struct descriptors *opened)
 {
-    struct shim_texts paths = {0};
+    struct shim_strings paths = {0};
     FOR_EACH (const struct loaded, file, *files) {
         const char *path = file->module.path;
         if (strpbrk(path, " :$")) {
@@ -88,22 +88,22 @@ static _Noreturn void become_loader(struct prediction *prediction, const char *c
     output = fcntl(output, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
-    const char *library_path = prediction->home.library_path;
-    const char *variables[] = {"LD_TRACE_LOADED_OBJECTS=1",
-                               "LD_WARN=1",
-                               is_lazy ? "LD_BIND_NOW=" : "LD_BIND_NOW=1",
-                               shim_format(arena, "LD_LIBRARY_PATH=%s", library_path ? library_path : ""),
-                               shim_format(arena, "LD_PRELOAD=%s", preloads),
-                               NULL};
+    const char *library_path = prediction->real.library_path;
+    const char *envp[] = {"LD_TRACE_LOADED_OBJECTS=1",
+                          "LD_WARN=1",
+                          is_lazy ? "LD_BIND_NOW=" : "LD_BIND_NOW=1",
+                          shim_format(arena, "LD_LIBRARY_PATH=%s", library_path ? library_path : ""),
+                          shim_format(arena, "LD_PRELOAD=%s", preloads),
+                          NULL};
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     alarm(TRACE_SECONDS);
-    execve(arguments[0], (char *const *)arguments, (char *const *)variables);
+    execve(arguments[0], (char *const *)arguments, (char *const *)envp);
     _exit(0);
 }
 
 static const char *read_all(struct shim_arena *arena, int input)
 {
-    struct shim_texts parts = {0};
+    struct shim_strings parts = {0};
     char buffer[1 << 14];
     for (ssize_t size; (size = read(input, buffer, sizeof buffer)) != 0 && (size > 0 || errno == EINTR);)
         shim_push(arena, &parts, shim_copy_part(arena, buffer, size > 0 ? (size_t)size : 0));
@@ -168,7 +168,7 @@ static bool is_harmless(const char *line)
                       line);
 }
 
-struct trace trace_openings(struct prediction *prediction, const struct openings *openings, bool is_lazy)
+struct trace trace_loads(struct prediction *prediction, const struct loads *loads, bool is_lazy)
 {
     struct shim_arena *arena = prediction->engine->arena;
     struct trace trace = {0};
@@ -181,14 +181,14 @@ struct trace trace_openings(struct prediction *prediction, const struct openings
     if (prediction->engine->platform != SHIM_HOST_PLATFORM || !arguments[0] || !program->needed.count ||
         program->names_auditor || !shim_is_systems_loader(arena, program->interpreter))
         return trace;
-    struct loaded_objects files = files_to_preload(prediction, openings);
+    struct loaded_objects files = files_to_preload(prediction, loads);
     FOR_EACH (const struct loaded, file, files)
         if (strpbrk(shim_base_name(file->module.path), " :$") ||
-            (file->lookup->without && !shim_equal(file->lookup->name, file->name.file)))
+            (file->search->without && !shim_equal(file->search->name, file->name.file)))
             return trace;
     struct descriptors opened = {0};
     const char *preloads = preload_list(arena, &files, &opened);
-    struct shim_texts lines = shim_split(arena, ask_loader(prediction, arguments, preloads, is_lazy), "\n");
+    struct shim_strings lines = shim_split(arena, ask_loader(prediction, arguments, preloads, is_lazy), "\n");
     trace.has_answered = lines.count > 0;
     FOR_EACH (const char, line, lines)
         if (!is_harmless(line) && !read_undefined(prediction, &trace, line) && !trace.complaint)

@@ -1,10 +1,10 @@
 // Windows has no way to ask its loader without running the code.
 #include "engine/trace.h"
 
-struct trace trace_openings(struct prediction *prediction, const struct openings *openings, bool is_lazy)
+struct trace trace_loads(struct prediction *prediction, const struct loads *loads, bool is_lazy)
 {
     (void)prediction;
-    (void)openings;
+    (void)loads;
     (void)is_lazy;
     return (struct trace){0};
 }

@@ -2,41 +2,41 @@
 
 #include "base/text.h"
 #include "engine/driver.h"
-#include "finder/edition.h"
+#include "finder/cuda_version.h"
 #include "resolve/probes.h"
 
 static bool is_asked_for(const struct loaded *object)
 {
-    const struct link *link = object->lookup->link;
-    return link && (link->is_asked_for || (link->head && link->head->is_asked_for));
+    const struct link *link = object->search->link;
+    return link && (link->is_asked_for || (link->main_library && link->main_library->is_asked_for));
 }
 
-// A bundle puts a stand-in where a part of the driver was, and that finds the same one.
+// Whether a bundled stand-in for a part of the driver will bind to the very file that it has replaced.
 static bool leads_to(struct prediction *after, const struct loaded *stand_in, const struct loaded *old)
 {
-    if (!stand_in->module.object.is_stand_in || stand_in->lookup->link || !comes_with_driver(&stand_in->name))
+    if (!stand_in->module.object.is_stand_in || stand_in->search->link || !comes_with_driver(&stand_in->name))
         return false;
-    struct shim_request request = request_in(after, stand_in->lookup->needer, &stand_in->name);
+    struct shim_request request = request_in(after, stand_in->search->needer, &stand_in->name);
     const struct shim_candidate *real = find_real(after->engine, &request).chosen;
     return old->module.object.is_stand_in ||
            (real && shim_same_file(&real->module.object.file, &old->module.object.file));
 }
 
-static const struct lookup *failed_lookup(const struct opening *opening)
+static const struct search *failed_search(const struct load *load)
 {
-    FOR_EACH (const struct lookup, lookup, opening->lookups)
-        if (!lookup->result)
-            return lookup;
-    const struct gap *gap = opening->gaps.count ? opening->gaps.items[0] : NULL;
-    return !gap ? NULL : gap->provider ? gap->provider->lookup : gap->importer->lookup;
+    FOR_EACH (const struct search, search, load->searches)
+        if (!search->result)
+            return search;
+    const struct missing_symbols *missing = load->all_missing.count ? load->all_missing.items[0] : NULL;
+    return !missing ? NULL : missing->provider ? missing->provider->search : missing->importer->search;
 }
 
-// A library that is loaded for all gets the calls that went to another copy, whatever that one is called.
+// The preloaded library that would get the calls which went to this one, whatever that is called; or NULL.
 static const struct loaded *interposer_of(const struct prediction *after, const struct loaded *object)
 {
-    FOR_EACH (const struct loaded, root, after->openings.items[0]->roots)
+    FOR_EACH (const struct loaded, root, after->loads.items[0]->roots)
         if (object->name.library && root->name.library == object->name.library)
-            return root != object && root->lookup->link && !is_asked_for(root) ? root : NULL;
+            return root != object && root->search->link && !is_asked_for(root) ? root : NULL;
     return NULL;
 }
 
@@ -49,31 +49,33 @@ struct comparison {
 
 static void add_pair(struct comparison *comparison, struct loaded *old, struct loaded *new)
 {
-    if (!old || old->is_at_fault || old->mark == comparison->mark)
+    if (!old || old->is_wrong || old->mark == comparison->mark)
         return;
     old->mark = comparison->mark;
     shim_push(&comparison->scratch, &comparison->olds, old);
     shim_push(&comparison->scratch, &comparison->news, new);
 }
 
-static struct loaded *same_root(const struct opening *opening, const struct loaded *old)
+static struct loaded *same_root(const struct load *load, const struct loaded *old)
 {
-    FOR_EACH (struct loaded, root, opening->roots)
+    FOR_EACH (struct loaded, root, load->roots)
         if (root->reading == old->reading)
             return root;
-    return opening->roots.count ? opening->roots.items[0] : NULL;
+    return load->roots.count ? load->roots.items[0] : NULL;
 }
 
 // What a plan preloads counts where something depends on it, and a stand-in only where it is needed.
-static bool is_mere_offer(const struct opening *opening, const struct loaded *root)
+static bool is_mere_offer(const struct load *load, const struct loaded *root)
 {
-    const struct link *link = root->lookup->link;
-    return link && (opening->kind == OPENING_START || link->to_stand_in);
+    const struct link *link = root->search->link;
+    return link && (load->kind == ROLE_START || link->to_stand_in);
 }
 
-// One file needs the same names in the same order, so the two trees are walked side by side.
-static const struct lookup *compare(struct comparison *comparison, const struct opening *was,
-                                    const struct opening *is)
+// Returns the first search that ends on another file than it did, or that now fails; or NULL. Files that were
+// wrong are not compared. One file needs the same names in the same order, so the two trees are walked side
+// by side.
+static const struct search *compare(struct comparison *comparison, const struct load *was,
+                                    const struct load *is)
 {
     comparison->olds.count = comparison->news.count = 0;
     FOR_EACH (struct loaded, root, was->roots)
@@ -82,40 +84,41 @@ static const struct lookup *compare(struct comparison *comparison, const struct 
     FOR_EACH (const struct loaded, old, comparison->olds) {
         const struct loaded *new = comparison->news.items[old_at];
         if (!new)
-            return failed_lookup(is);
+            return failed_search(is);
         if (is_asked_for(new))
             continue;
         if (new->reading != old->reading && leads_to(comparison->after, new, old))
             continue;
         if (new->reading != old->reading)
-            return new->lookup;
+            return new->search;
         if (interposer_of(comparison->after, new))
-            return interposer_of(comparison->after, new)->lookup;
+            return interposer_of(comparison->after, new)->search;
         for (size_t i = 0; i < old->dependencies.count && i < new->dependencies.count; i++)
             add_pair(comparison, old->dependencies.items[i], new->dependencies.items[i]);
     }
-    return (comparison->olds.count || was->kind == OPENING_START) && was->loads && !is->loads
-               ? failed_lookup(is)
+    return (comparison->olds.count || was->kind == ROLE_START) && was->succeeds && !is->succeeds
+               ? failed_search(is)
                : NULL;
 }
 
-// A library that is not NVIDIA's may be missing only on paper, and the host may know where it is.
-static bool may_have_worked(const struct prediction *prediction, const struct opening *opening)
+// Whether the load succeeded, or missed only libraries that are not NVIDIA's. Its host may know where those
+// are, so this errs towards yes.
+static bool may_have_worked(const struct prediction *prediction, const struct load *load)
 {
-    FOR_EACH (const struct fault, fault, prediction->faults)
-        if (!opening->loads && fault->opening == opening && fault->name.library)
+    FOR_EACH (const struct failure, failure, prediction->failures)
+        if (!load->succeeds && failure->load == load && failure->name.library)
             return false;
     return true;
 }
 
-// A package's plain libraries are opened on the way to its modules, and have served nobody if none of those
-// loads.
-static bool is_of_failed_import(const struct prediction *prediction, const struct opening *opening)
+// Whether the load is of a package's plain library, and none of that package's modules loads. Then it has
+// served nobody.
+static bool is_of_failed_import(const struct prediction *prediction, const struct load *load)
 {
     bool has_modules = false;
-    FOR_EACH (const struct opening, module, prediction->openings) {
-        if (opening->kind != OPENING_PLUG_IN || module->kind != OPENING_MODULE ||
-            !shim_equal(module->package, opening->package))
+    FOR_EACH (const struct load, module, prediction->loads) {
+        if (load->kind != ROLE_PLUG_IN || module->kind != ROLE_MODULE ||
+            !shim_equal(module->package, load->package))
             continue;
         if (may_have_worked(prediction, module))
             return false;
@@ -124,132 +127,134 @@ static bool is_of_failed_import(const struct prediction *prediction, const struc
     return has_modules;
 }
 
-static bool is_supplied(const struct lookup *lookup)
+static bool is_supplied(const struct search *search)
 {
-    return lookup->link || lookup->is_overlaid;
+    return search->link || search->is_overlaid;
 }
 
-// A library of another major version is not to be handed out, nor helped to load.
-static const struct lookup *crossing(const struct prediction *after)
+// The search by which a library of another major version is handed out, or helped to load; or NULL.
+static const struct search *crossing(const struct prediction *after)
 {
-    FOR_EACH (const struct fault, fault, after->faults) {
-        if (!fault->gets || fault->gets->verdict != SHIM_OTHER_MAJOR)
+    FOR_EACH (const struct failure, failure, after->failures) {
+        if (!failure->gets || failure->gets->verdict != SHIM_OTHER_MAJOR)
             continue;
-        if (is_supplied(fault->lookup))
-            return fault->lookup;
-        if (!fault->lookup->result || !fault->opening->loads || fault->opening->is_speculative ||
-            after->launch->is_bystander)
+        if (is_supplied(failure->search))
+            return failure->search;
+        if (!failure->search->result || !failure->load->succeeds ||
+            failure->load->necessity == NECESSITY_GUESSED || after->process->is_other_process)
             continue;
-        FOR_EACH (const struct loaded, dependency, fault->lookup->result->dependencies)
-            if (dependency && dependency->lookup->link)
-                return dependency->lookup;
+        FOR_EACH (const struct loaded, dependency, failure->search->result->dependencies)
+            if (dependency && dependency->search->link)
+                return dependency->search;
     }
     return NULL;
 }
 
-// The call would end the process, even where a real library behind the stand-in has the function.
-const struct fault *short_stand_in(const struct prediction *prediction)
+// A call that the stand-in lacks would end the process, even where the real library behind it has the
+// function.
+const struct failure *short_stand_in(const struct prediction *prediction)
 {
-    FOR_EACH (const struct fault, fault, prediction->faults)
-        if (fault->gap && fault->gets && fault->gets->verdict == SHIM_STAND_IN && is_supplied(fault->lookup))
-            return fault;
+    FOR_EACH (const struct failure, failure, prediction->failures)
+        if (failure->missing && failure->gets && failure->gets->verdict == SHIM_STAND_IN &&
+            is_supplied(failure->search))
+            return failure;
     return NULL;
 }
 
 static bool is_there_by_preload(const struct loaded *object)
 {
-    const struct link *link = link_behind(object->lookup);
+    const struct link *link = link_behind(object->search);
     return link && link->placement == PLACE_PRELOAD;
 }
 
 static bool is_depended_on(const struct prediction *prediction, const struct loaded *library)
 {
-    FOR_EACH (const struct opening, opening, prediction->openings)
-        FOR_EACH (const struct loaded, object, opening->objects)
+    FOR_EACH (const struct load, load, prediction->loads)
+        FOR_EACH (const struct loaded, object, load->objects)
             if (shim_holds(&object->dependencies, library) && !is_there_by_preload(object))
                 return true;
     return false;
 }
 
-// A preload is in every process, also in one whose own code is for another CUDA major version.
-static const struct lookup *intruder(const struct prediction *before, const struct prediction *after)
+// The preload that brings another CUDA major version into a process than its own code has; or NULL.
+static const struct search *intruder(const struct prediction *before, const struct prediction *after)
 {
     struct shim_arena *arena = after->engine->arena;
     struct majors majors = majors_in(before);
     if (majors.count != 1)
         return NULL;
-    FOR_EACH (const struct loaded, root, after->openings.items[0]->roots)
-        if (root->lookup->link && root->name.library &&
-            !(first_serious_fault(before) && is_depended_on(after, root)) &&
-            (!shim_suits_modules(arena, &before->home.modules, &root->name) ||
+    FOR_EACH (const struct loaded, root, after->loads.items[0]->roots)
+        if (root->search->link && root->name.library &&
+            !(first_serious_failure(before) && is_depended_on(after, root)) &&
+            (!shim_suits_modules(arena, &before->real.modules, &root->name) ||
              root->reading->cuda_majors & ~(UINT32_C(1) << majors.newest)))
-            return root->lookup;
+            return root->search;
     return NULL;
 }
 
-static bool is_empty_stand_in(struct prediction *prediction, const struct lookup *lookup)
+static bool is_empty_stand_in(struct prediction *prediction, const struct search *search)
 {
-    const struct loaded *object = lookup->result;
+    const struct loaded *object = search->result;
     if (!object || !object->module.object.is_stand_in || is_fully_replaced(&object->name))
         return false;
-    struct shim_request request = request_in(prediction, lookup->needer, &object->name);
-    return lookup->link || !find_real(prediction->engine, &request).chosen;
+    struct shim_request request = request_in(prediction, search->needer, &object->name);
+    return search->link || !find_real(prediction->engine, &request).chosen;
 }
 
 static bool got_stub(const struct prediction *prediction, const char *name)
 {
-    FOR_EACH (const struct fault, fault, prediction->faults)
-        if (fault->gets && fault->gets->verdict == SHIM_STUB && shim_equal(fault->name.file, name))
+    FOR_EACH (const struct failure, failure, prediction->failures)
+        if (failure->gets && failure->gets->verdict == SHIM_STUB && shim_equal(failure->name.file, name))
             return true;
     return false;
 }
 
-// The lookup by which an opening that failed would load on an empty stand-in that is meant for other code, or
+// The search by which a load that failed would load on an empty stand-in that is meant for other code, or
 // NULL. Its caller may have fallen back to the CPU, and would now go on.
-static const struct lookup *lost_fallback(const struct prediction *before, struct prediction *after,
-                                          const struct opening *was, const struct opening *is)
+static const struct search *lost_fallback(const struct prediction *before, struct prediction *after,
+                                          const struct load *was, const struct load *is)
 {
-    if (was->loads || !is->loads || after->engine->is_gpu_optional || is_for_command(after->launch, is) ||
-        (is->kind == OPENING_GUESS && !is->is_observed))
+    if (was->succeeds || !is->succeeds || after->engine->is_gpu_optional ||
+        is_for_command(after->process, is) || (is->kind == ROLE_BY_NAME && !is->is_observed))
         return NULL;
-    FOR_EACH (const struct lookup, lookup, is->lookups)
-        if (is_supplied(lookup) && !got_stub(before, lookup->name) && is_empty_stand_in(after, lookup))
-            return lookup;
+    FOR_EACH (const struct search, search, is->searches)
+        if (is_supplied(search) && !got_stub(before, search->name) && is_empty_stand_in(after, search))
+            return search;
     return NULL;
 }
 
-// The lookup by which code that tries several versions would get another one than it did, or NULL.
-static const struct lookup *changed_probe(struct prediction *before, const struct opening *was,
-                                          const struct opening *is)
+// The search by which code that tries several versions would get another one than it did, or NULL.
+static const struct search *changed_probe(struct prediction *before, const struct load *was,
+                                          const struct load *is)
 {
     struct shim_name name;
-    const struct lookup *missed = was->is_from_text && was->lookups.count ? was->lookups.items[0] : NULL;
-    if (!missed || missed->file || !is->loads || !is->lookups.count || !is_supplied(is->lookups.items[0]) ||
-        !shim_name_parse(before->engine->arena, missed->name, &name))
+    const struct search *missed = was->is_from_text && was->searches.count ? was->searches.items[0] : NULL;
+    if (!missed || missed->file || !is->succeeds || !is->searches.count ||
+        !is_supplied(is->searches.items[0]) || !shim_name_parse(before->engine->arena, missed->name, &name))
         return NULL;
     struct walk walk = {&before->view,
-                        {LOAD_DLOPEN, missed->name, .caller = missed->needer->home},
+                        {LOAD_DLOPEN, missed->name, .caller = missed->needer->real},
                         .process = before->view.process};
-    return may_be_probe(&walk, &name) ? is->lookups.items[0] : NULL;
+    return may_be_probe(&walk, &name) ? is->searches.items[0] : NULL;
 }
 
-const struct lookup *find_harm(struct prediction *before, struct prediction *after)
+const struct search *find_harm(struct prediction *before, struct prediction *after)
 {
-    const struct lookup *harm = NULL;
+    const struct search *harm = NULL;
     if (before == after)
         return harm;
-    const struct fault *shortfall = short_stand_in(after);
+    const struct failure *shortfall = short_stand_in(after);
     if (shortfall)
-        return shortfall->lookup;
+        return shortfall->search;
     struct comparison comparison = {after, shim_scratch(after->engine->arena), .mark = new_mark(before)};
     harm = crossing(after);
     harm = harm ? harm : intruder(before, after);
     // Nothing in a process that does not start has worked, nor fallen back.
-    bool started = may_have_worked(before, before->openings.items[0]);
-    for (size_t i = 0; !harm && i < (started ? before->openings.count : 1); i++) {
-        const struct opening *was = before->openings.items[i];
-        const struct opening *is = map_get(&after->by_key, was->key);
-        if (!is || was->is_speculative)
+    bool started = may_have_worked(before, before->loads.items[0]);
+    for (size_t i = 0; !harm && i < (started ? before->loads.count : 1); i++) {
+        const struct load *was = before->loads.items[i];
+        const struct load *is = map_get(&after->by_key, was->key);
+        if (!is || was->necessity == NECESSITY_GUESSED)
             continue;
         harm = lost_fallback(before, after, was, is);
         harm = harm ? harm : changed_probe(before, was, is);
@@ -260,61 +265,61 @@ const struct lookup *find_harm(struct prediction *before, struct prediction *aft
     return harm;
 }
 
-const struct lookup *counterpart_in(const struct prediction *prediction, const struct lookup *lookup)
+const struct search *counterpart_in(const struct prediction *prediction, const struct search *search)
 {
-    const struct opening *opening = map_get(&prediction->by_key, lookup->opening->key);
+    const struct load *load = map_get(&prediction->by_key, search->load->key);
     // The last, since a preload of ours comes after the user's.
-    for (size_t i = opening ? opening->lookups.count : 0; i > 0; i--)
-        if ((shim_is_dll(lookup->name) ? shim_equal_any_case
-                                       : shim_equal)(opening->lookups.items[i - 1]->name, lookup->name))
-            return opening->lookups.items[i - 1];
-    const struct loaded *loaded = opening ? loaded_as(prediction, lookup->name) : NULL;
-    return loaded ? loaded->lookup : NULL;
+    for (size_t i = load ? load->searches.count : 0; i > 0; i--)
+        if ((shim_is_dll(search->name) ? shim_equal_any_case : shim_equal)(load->searches.items[i - 1]->name,
+                                                                           search->name))
+            return load->searches.items[i - 1];
+    const struct loaded *loaded = load ? loaded_as(prediction, search->name) : NULL;
+    return loaded ? loaded->search : NULL;
 }
 
-static bool has_fault_on(const struct prediction *prediction, const struct lookup *lookup)
+static bool has_failure_on(const struct prediction *prediction, const struct search *search)
 {
-    FOR_EACH (const struct fault, fault, prediction->faults)
-        if (fault->lookup == lookup)
+    FOR_EACH (const struct failure, failure, prediction->failures)
+        if (failure->search == search)
             return true;
     return false;
 }
 
-bool is_as_chosen(struct prediction *prediction, const struct lookup *chosen)
+bool is_as_chosen(struct prediction *prediction, const struct search *chosen)
 {
-    const struct lookup *lookup = counterpart_in(prediction, chosen);
-    const struct loaded *gets = lookup ? lookup->result : NULL;
+    const struct search *search = counterpart_in(prediction, chosen);
+    const struct loaded *gets = search ? search->result : NULL;
     // A library that is where it was installed may have its own way to its parts.
-    if (lookup && !lookup->file && lookup->opening->kind == OPENING_PART && lookup->need == NEED_BY_NAME)
-        return !chosen->result || !has_fault_on(prediction, lookup);
+    if (search && !search->file && search->load->kind == ROLE_PART && search->need == NEED_BY_NAME)
+        return !chosen->result || !has_failure_on(prediction, search);
     if (!gets || !chosen->result)
         return !gets && !chosen->result;
     return gets->reading == chosen->result->reading || leads_to(prediction, gets, chosen->result);
 }
 
-const struct lookup *first_unmet_choice(const struct prediction *followed, struct prediction *other)
+const struct search *first_unmet_choice(const struct prediction *followed, struct prediction *other)
 {
-    FOR_EACH (const struct lookup, chosen, followed->chosen)
-        if ((chosen->opening->loads || !chosen->result) && map_get(&other->by_key, chosen->opening->key) &&
+    FOR_EACH (const struct search, chosen, followed->chosen)
+        if ((chosen->load->succeeds || !chosen->result) && map_get(&other->by_key, chosen->load->key) &&
             !is_as_chosen(other, chosen))
             return chosen;
     return NULL;
 }
 
-const struct lookup *first_difference(const struct prediction *followed, struct prediction *other)
+const struct search *first_difference(const struct prediction *followed, struct prediction *other)
 {
-    const struct lookup *unmet = first_unmet_choice(followed, other);
-    FOR_EACH (const struct opening, opening, followed->openings) {
-        FOR_EACH (const struct lookup, lookup, opening->lookups) {
-            const struct lookup *same =
-                !unmet && opening->loads && lookup->result && lookup->result->name.library
-                    ? counterpart_in(other, lookup)
+    const struct search *unmet = first_unmet_choice(followed, other);
+    FOR_EACH (const struct load, load, followed->loads) {
+        FOR_EACH (const struct search, search, load->searches) {
+            const struct search *same =
+                !unmet && load->succeeds && search->result && search->result->name.library
+                    ? counterpart_in(other, search)
                     : NULL;
             if (same && (same->result ? !shim_is_same_build(&same->result->module.object,
-                                                            &lookup->result->module.object) &&
-                                            !leads_to(other, same->result, lookup->result)
-                                      : lookup->need == NEED_DEPENDENCY))
-                unmet = lookup;
+                                                            &search->result->module.object) &&
+                                            !leads_to(other, same->result, search->result)
+                                      : search->need == NEED_DEPENDENCY))
+                unmet = search;
         }
     }
     return unmet;

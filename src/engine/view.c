@@ -1,6 +1,6 @@
 // A process that is only described, among the files that there are and those that a plan or a bundle would
 // add.
-#include "engine/lookup.h"
+#include "engine/loading.h"
 
 #include "engine/driver.h"
 #include "os/paths.h"
@@ -111,7 +111,7 @@ static const struct shim_module *module_of_file(struct view *view, const struct 
     const struct prediction *prediction = prediction_of(view);
     const struct loaded *object =
         map_get(&prediction->by_file, read_object(prediction->engine, file->path)->identity);
-    return object && object->opening->stays ? &object->module : NULL;
+    return object && object->load->stays ? &object->module : NULL;
 }
 
 static bool is_in_scope(struct view *view, const struct shim_module *module, const char *symbol)
@@ -121,9 +121,9 @@ static bool is_in_scope(struct view *view, const struct shim_module *module, con
     struct loaded_objects roots = {0};
     if (module)
         shim_push(&scratch, &roots, object_of(module));
-    for (size_t i = 0; !module && i < prediction->openings.count; i++)
-        if (prediction->openings.items[i]->is_global)
-            shim_push_all(&scratch, &roots, &prediction->openings.items[i]->roots);
+    for (size_t i = 0; !module && i < prediction->loads.count; i++)
+        if (prediction->loads.items[i]->is_global)
+            shim_push_all(&scratch, &roots, &prediction->loads.items[i]->roots);
     struct loaded_objects scope = closure_of(&scratch, prediction, &roots);
     bool is_defined = false;
     FOR_EACH (const struct loaded, object, scope)
@@ -136,7 +136,7 @@ static bool is_in_scope(struct view *view, const struct shim_module *module, con
 static bool was_chosen(struct view *view, const struct shim_module *module)
 {
     (void)view;
-    return object_of(module)->lookup->without != NULL;
+    return object_of(module)->search->without != NULL;
 }
 
 // A copy in the current directory is no source of a cure, but no stand-in may go ahead of it either.
@@ -148,11 +148,11 @@ static const char *stand_in(struct view *view, const char *file)
     if (!shim_name_parse(engine->arena, file, &name) ||
         (!is_fully_replaced(&name) && passed_over_in_current_directory(engine, file)))
         return NULL;
-    return prediction->launch->bundle ? shim_path(engine->arena, prediction->launch->bundle, file)
-                                      : stand_in_for(engine, &name);
+    return prediction->process->bundle ? shim_path(engine->arena, prediction->process->bundle, file)
+                                       : stand_in_for(engine, &name);
 }
 
-static const struct shim_texts *exports(struct view *view, const char *path)
+static const struct shim_strings *exports(struct view *view, const char *path)
 {
     struct engine *engine = prediction_of(view)->engine;
     return exports_of(engine, read_object(engine, path));
@@ -208,7 +208,7 @@ static const struct shim_candidate *find(struct view *view, const struct shim_re
     if (is_the_driver(&request->name))
         return find_driver(view, request, accept, context);
     const struct shim_candidate *found = shim_search(view->machine, request, accept, context).chosen;
-    struct shim_texts spares =
+    struct shim_strings spares =
         spares_for(arena, found && found->verdict == SHIM_FIT ? NULL : prediction->conditions.overlay,
                    request->name.file);
     FOR_EACH (const char, path, spares) {
@@ -225,7 +225,7 @@ static const char *presumed(struct view *view, const char *name)
 {
     const struct prediction *prediction = prediction_of(view);
     struct engine *engine = prediction->engine;
-    const struct map *companions = prediction->openings.count ? prediction->launch->companions : NULL;
+    const struct map *companions = prediction->loads.count ? prediction->process->companions : NULL;
     const char *path = companions ? map_get(companions, name_key(engine->arena, name)) : NULL;
     struct shim_name parsed;
     if (!path || shim_name_parse(engine->arena, name, &parsed))
@@ -252,12 +252,12 @@ struct view view_of(struct engine *engine, struct shim_process process)
                          .presumed = presumed};
 }
 
-struct lookup lookup_for(const struct prediction *prediction, const char *name, struct loaded *needer,
-                         const struct search_end *end)
+struct search search_ending_at(const struct prediction *prediction, const char *name, struct loaded *needer,
+                               const struct search_end *end)
 {
     struct shim_arena *arena = prediction->engine->arena;
     const struct shim_place *place = &end->place;
-    struct lookup lookup = {name,
+    struct search search = {name,
                             needer,
                             .path = place->file,
                             place->origin,
@@ -265,35 +265,35 @@ struct lookup lookup_for(const struct prediction *prediction, const char *name, 
                             place->moves,
                             .is_current = place->is_current};
     if (end->file) {
-        lookup.file = end->file->path;
-        lookup.link = link_at(prediction, place->file);
-        lookup.is_overlaid =
+        search.file = end->file->path;
+        search.link = link_at(prediction, place->file);
+        search.is_overlaid =
             place->route != SHIM_DISCOVERED && overlaid(arena, prediction->conditions.overlay, place->file);
-        struct shim_texts own_path = shim_split(
-            arena, place->route == SHIM_BY_LIBRARY_PATH ? prediction->launch->own_library_path : NULL,
+        struct shim_strings own_path = shim_split(
+            arena, place->route == SHIM_BY_LIBRARY_PATH ? prediction->process->own_library_path : NULL,
             prediction->engine->system->path_separator);
-        lookup.to_beat = lookup.link                                ? lookup.link->placement
+        search.to_beat = search.link                                ? search.link->placement
                          : shim_listed(&own_path, place->directory) ? PLACE_PRELOAD
                                                                     : placement_to_beat[place->route];
-        lookup.origin = lookup.link ? lookup.link->origin : place->origin;
+        search.origin = search.link ? search.link->origin : place->origin;
     }
-    if (end->has_left_library_path && lookup.to_beat == PLACE_LAST)
-        lookup.to_beat = PLACE_FIRST;
-    return lookup;
+    if (end->has_left_library_path && search.to_beat == PLACE_LAST)
+        search.to_beat = PLACE_FIRST;
+    return search;
 }
 
-struct lookup look_for(struct prediction *prediction, struct loaded *needer, const char *name)
+struct search search_for_name(struct prediction *prediction, struct loaded *needer, const char *name)
 {
     struct shim_arena *arena = prediction->engine->arena;
     struct walk walk = {&prediction->view, .process = prediction->view.process};
     struct search_end end = search_as_loader(&walk, needer ? &needer->module : NULL, name);
     map_add(arena, &prediction->searched, name_key(arena, name), name);
-    return lookup_for(prediction, name, needer, &end);
+    return search_ending_at(prediction, name, needer, &end);
 }
 
-struct lookup look_for_at_home(struct prediction *prediction, struct loaded *needer, const char *name)
+struct search search_without_links(struct prediction *prediction, struct loaded *needer, const char *name)
 {
-    struct walk walk = {&prediction->view, .process = prediction->home};
-    struct search_end end = search_as_loader(&walk, needer ? needer->home : NULL, name);
-    return lookup_for(prediction, name, needer, &end);
+    struct walk walk = {&prediction->view, .process = prediction->real};
+    struct search_end end = search_as_loader(&walk, needer ? needer->real : NULL, name);
+    return search_ending_at(prediction, name, needer, &end);
 }

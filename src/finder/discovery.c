@@ -25,10 +25,10 @@ static bool precedes(const void *a, const void *b, const void *anchor_parts)
     return shim_compare_versions(a, b) > 0;
 }
 
-static struct shim_texts descend(struct shim_arena *arena, const struct shim_texts *parents, const char *step,
-                                 const char *anchor)
+static struct shim_strings descend(struct shim_arena *arena, const struct shim_strings *parents,
+                                   const char *step, const char *anchor)
 {
-    struct shim_texts paths = {0};
+    struct shim_strings paths = {0};
     FOR_EACH (const char, parent, *parents) {
         if (!strpbrk(step, "*|")) {
             shim_push(arena, &paths,
@@ -36,8 +36,8 @@ static struct shim_texts descend(struct shim_arena *arena, const struct shim_tex
                                              : shim_path(arena, parent, step));
             continue;
         }
-        struct shim_texts names = shim_os_list(arena, parent, step);
-        struct shim_texts anchor_parts = shim_split(arena, names.count > 1 ? anchor : NULL, "/");
+        struct shim_strings names = shim_os_list(arena, parent, step);
+        struct shim_strings anchor_parts = shim_split(arena, names.count > 1 ? anchor : NULL, "/");
         shim_sort(&names, precedes, &anchor_parts);
         FOR_EACH (const char, name, names)
             shim_push(arena, &paths, shim_path(arena, parent, name));
@@ -45,10 +45,10 @@ static struct shim_texts descend(struct shim_arena *arena, const struct shim_tex
     return paths;
 }
 
-static struct shim_texts values_of_variables(struct shim_arena *arena, const char *pattern)
+static struct shim_strings values_of_variables(struct shim_arena *arena, const char *pattern)
 {
-    struct shim_texts values = {0};
-    struct shim_texts names = shim_os_variable_names(arena, pattern);
+    struct shim_strings values = {0};
+    struct shim_strings names = shim_os_variable_names(arena, pattern);
     shim_sort(&names, precedes, &values);
     FOR_EACH (const char, name, names) {
         const char *value = shim_os_variable(arena, name);
@@ -58,12 +58,12 @@ static struct shim_texts values_of_variables(struct shim_arena *arena, const cha
     return values;
 }
 
-struct shim_texts shim_expand(struct shim_arena *arena, const char *root, const char *pattern,
-                              const char *anchor)
+struct shim_strings shim_expand(struct shim_arena *arena, const char *root, const char *pattern,
+                                const char *anchor)
 {
-    struct shim_texts paths = {0};
+    struct shim_strings paths = {0};
     shim_push(arena, &paths, *root ? root : "/");
-    struct shim_texts steps = shim_split(arena, pattern, "/");
+    struct shim_strings steps = shim_split(arena, pattern, "/");
     FOR_EACH (const char, step, steps) {
         if (*step == '$' && strchr(step, '*'))
             paths = values_of_variables(arena, step + 1);
@@ -104,8 +104,9 @@ bool shim_is_untrusted(const struct shim_discovery *discovery, const struct shim
 {
     if (!directory->anyone_writes || directory->is_sticky || shim_os_privileged())
         return directory->anyone_writes;
-    for (size_t i = 0; discovery->homes && i < discovery->homes->count; i++) {
-        struct shim_file_info home = shim_os_stat(discovery->machine->arena, discovery->homes->items[i]);
+    for (size_t i = 0; discovery->code_directories && i < discovery->code_directories->count; i++) {
+        struct shim_file_info home =
+            shim_os_stat(discovery->machine->arena, discovery->code_directories->items[i]);
         if (home.anyone_writes && !home.is_sticky)
             return false;
     }
@@ -113,19 +114,19 @@ bool shim_is_untrusted(const struct shim_discovery *discovery, const struct shim
 }
 
 // As shim_expand(), and then with each remembered value of the variable that the pattern starts with.
-static struct shim_texts expand(const struct shim_machine *machine, const char *root, const char *pattern,
-                                const char *anchor)
+static struct shim_strings expand(const struct shim_machine *machine, const char *root, const char *pattern,
+                                  const char *anchor)
 {
     struct shim_arena *arena = machine->arena;
-    struct shim_texts paths = shim_expand(arena, root, pattern, anchor);
+    struct shim_strings paths = shim_expand(arena, root, pattern, anchor);
     if (!machine->remembered.count || (*pattern != '$' && *pattern != '@'))
         return paths;
     size_t length = strcspn(pattern, "/");
-    struct shim_texts values = shim_remembered(machine, shim_copy_part(arena, pattern + 1, length - 1),
-                                               *pattern == '@' ? shim_os_path_separator : "");
+    struct shim_strings values = shim_remembered(machine, shim_copy_part(arena, pattern + 1, length - 1),
+                                                 *pattern == '@' ? shim_os_path_separator : "");
     FOR_EACH (const char, value, values) {
-        struct shim_texts more =
-            *value ? shim_expand(arena, value, pattern + length, anchor) : (struct shim_texts){0};
+        struct shim_strings more =
+            *value ? shim_expand(arena, value, pattern + length, anchor) : (struct shim_strings){0};
         shim_push_all(arena, &paths, &more);
     }
     return paths;
@@ -143,7 +144,7 @@ static bool follow_layouts(struct shim_discovery *discovery, enum shim_site site
         struct shim_arena *arena = discovery->machine->arena;
         const char *pattern =
             shim_replace(arena, row->pattern, "%P", shim_processor_name(discovery->platform));
-        struct shim_texts paths = expand(discovery->machine, root, pattern, trail.anchor);
+        struct shim_strings paths = expand(discovery->machine, root, pattern, trail.anchor);
         FOR_EACH (const char, path, paths)
             if (enter(discovery, row->leads_to, path,
                       (struct trail){row->origin ? row->origin : trail.origin, trail.anchor,

@@ -12,14 +12,14 @@ struct shim_discovery {
     // Returns true to end the search. Never sees a relative directory.
     bool (*visit)(const struct shim_place *place, void *context);
     void *context;
-    struct shim_texts visited;
-    const struct shim_texts *homes; // the directories of the code that asks; may be NULL
+    struct shim_strings visited;
+    const struct shim_strings *code_directories; // the directories of the code that asks; may be NULL
 };
 
 // The paths that a layout's pattern leads to from the root, newest first; they need not exist. Names that
 // are also components of `anchor` go before all others.
-struct shim_texts shim_expand(struct shim_arena *arena, const char *root, const char *pattern,
-                              const char *anchor);
+struct shim_strings shim_expand(struct shim_arena *arena, const char *root, const char *pattern,
+                                const char *anchor);
 
 // Whether to fear that someone else has put a library in the directory. If anyone can replace the code that
 // asks, as on WSL's /mnt/c, there is nothing left to fear.

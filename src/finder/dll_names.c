@@ -28,7 +28,7 @@ static const struct {
 static const char *counterpart(struct shim_arena *arena, const struct shim_library *library,
                                const char *version, const char *number)
 {
-    struct shim_texts words = shim_split(arena, library ? library->dll_numbers : NULL, ": ");
+    struct shim_strings words = shim_split(arena, library ? library->dll_numbers : NULL, ": ");
     for (size_t i = 0; i + 1 < words.count; i += 2) {
         if (shim_equal(words.items[i], version))
             return words.items[i + 1];
@@ -70,7 +70,7 @@ bool shim_parse_dll(struct shim_arena *arena, const char *file, struct shim_name
         if (!by_stem && !library->dll)
             continue;
         *name = (struct shim_name){library, file, .stem = by_pattern ? stem : library->name};
-        struct shim_texts versions = shim_split(arena, library->versions, " ");
+        struct shim_strings versions = shim_split(arena, library->versions, " ");
         FOR_EACH (const char, version, versions) {
             name->version = version;
             if (shim_equal_any_case(shim_dll_name(arena, name->stem, version), file))

@@ -10,7 +10,7 @@ const char *shim_entry_any_case(struct shim_arena *arena, const char *directory,
         return path;
     if (SHIM_HOST_PLATFORM == SHIM_WINDOWS_X86_64)
         return NULL;
-    struct shim_texts entries = shim_os_list(arena, directory, "*");
+    struct shim_strings entries = shim_os_list(arena, directory, "*");
     FOR_EACH (const char, entry, entries)
         if (shim_equal_any_case(entry, name))
             return shim_path(arena, directory, entry);
@@ -80,7 +80,7 @@ struct shim_places shim_dll_order(struct shim_arena *arena, const struct shim_pr
     const char *current = process->current_directory;
     if (current)
         add_current(arena, &places, current, SHIM_BY_DLL_ORDER, "current directory", name);
-    struct shim_texts entries = shim_split(arena, process->library_path, ";");
+    struct shim_strings entries = shim_split(arena, process->library_path, ";");
     FOR_EACH (const char, entry, entries) {
         entry = shim_replace(arena, entry, "\"", "");
         if (shim_os_is_absolute(entry))

@@ -11,39 +11,44 @@ static bool precedes(const void *a, const void *b, const void *release)
 }
 
 // One directory may hold cuDNN 8 and 9. A DLL's number may go on with the minor version.
-static bool is_of_another_major(struct shim_arena *arena, const struct shim_module *head, const char *file)
+static bool is_of_another_major(struct shim_arena *arena, const struct shim_module *main_library,
+                                const char *file)
 {
     struct shim_name own;
     struct shim_name member;
-    return shim_name_parse(arena, head->object.soname ? head->object.soname : shim_base_name(head->path),
+    return shim_name_parse(arena,
+                           main_library->object.soname ? main_library->object.soname
+                                                       : shim_base_name(main_library->path),
                            &own) &&
            shim_name_parse(arena, file, &member) && *member.version &&
            strncmp(member.version, own.version, strcspn(own.version, ".")) != 0;
 }
 
 struct shim_modules shim_family_of(struct shim_arena *arena, const struct shim_library *library,
-                                   const struct shim_candidate *head, const char *pattern)
+                                   const struct shim_candidate *main_library, const char *pattern)
 {
     struct shim_modules members = {0};
-    struct shim_texts sonames = {0};
+    struct shim_strings sonames = {0};
     if (!pattern)
         return members;
-    const char *directory = shim_directory_of(arena, shim_os_real_path(arena, head->module.path));
-    struct shim_texts files = shim_os_list(arena, directory, pattern);
-    shim_sort(&files, precedes, head->version);
+    const char *directory = shim_directory_of(arena, shim_os_real_path(arena, main_library->module.path));
+    struct shim_strings files = shim_os_list(arena, directory, pattern);
+    shim_sort(&files, precedes, main_library->version);
     FOR_EACH (const char, file, files) {
         const char *release = shim_last_version(arena, file);
-        if (library->traits & SHIM_WITH_DRIVER ? *head->version && shim_match("[0-9][0-9][0-9].*", release) &&
-                                                     !shim_equal(release, head->version)
-                                               : is_of_another_major(arena, &head->module, file))
+        if (library->traits & SHIM_WITH_DRIVER
+                ? *main_library->version && shim_match("[0-9][0-9][0-9].*", release) &&
+                      !shim_equal(release, main_library->version)
+                : is_of_another_major(arena, &main_library->module, file))
             continue;
         struct shim_module *member = shim_alloc(arena, sizeof *member);
         if (!member)
             break;
-        *member = (struct shim_module){.path = shim_path(arena, directory, file), .parent = &head->module};
+        *member =
+            (struct shim_module){.path = shim_path(arena, directory, file), .parent = &main_library->module};
         struct shim_object *object = &member->object;
         if (shim_object_read(arena, member->path, NULL, object) || !object->is_library ||
-            object->platform != head->module.object.platform)
+            object->platform != main_library->module.object.platform)
             continue;
         // TensorRT's parts have a SONAME that warns against linking to them.
         if (!object->soname || strchr(object->soname, '/') || !strchr(object->soname, '.'))

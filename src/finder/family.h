@@ -4,9 +4,9 @@
 
 #include "finder/verdict.h"
 
-// The sound libraries beside the real file of `head` whose names fit the pattern, one for each SONAME,
-// of its own major version. Their `soname` is never NULL.
+// The sound libraries beside the real file of `main_library` whose names fit the pattern, one for each
+// SONAME, of its own major version. Their `soname` is never NULL.
 struct shim_modules shim_family_of(struct shim_arena *arena, const struct shim_library *library,
-                                   const struct shim_candidate *head, const char *pattern);
+                                   const struct shim_candidate *main_library, const char *pattern);
 
 #endif

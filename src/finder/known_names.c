@@ -5,10 +5,10 @@
 struct shim_names shim_known_names(struct shim_arena *arena, enum shim_platform platform)
 {
     struct shim_names names = {0};
-    struct shim_texts stems = shim_split(arena, shim_linkable_stems, " ");
+    struct shim_strings stems = shim_split(arena, shim_linkable_stems, " ");
     FOR_EACH (const char, stem, stems) {
         const struct shim_library *library = shim_library_called(stem);
-        struct shim_texts versions = shim_split(arena, library ? library->versions : NULL, " ");
+        struct shim_strings versions = shim_split(arena, library ? library->versions : NULL, " ");
         FOR_EACH (const char, version, versions) {
             struct shim_name *name = shim_alloc(arena, sizeof *name);
             // A DLL with no number in its name is taken for the newest version, and is listed once.

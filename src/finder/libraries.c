@@ -70,9 +70,10 @@ const char *shim_file_name(struct shim_arena *arena, enum shim_platform platform
     return shim_format(arena, "lib%s.so%s%s", stem, *version ? "." : "", version);
 }
 
-struct shim_texts shim_file_names_for(struct shim_arena *arena, enum shim_platform platform, const char *text)
+struct shim_strings shim_file_names_for(struct shim_arena *arena, enum shim_platform platform,
+                                        const char *text)
 {
-    struct shim_texts files = {0};
+    struct shim_strings files = {0};
     struct shim_name name;
     const char *bare = shim_starts_with(text, "lib") ? text + strlen("lib") : text;
     // Packages are named in lower case.
@@ -83,7 +84,7 @@ struct shim_texts shim_file_names_for(struct shim_arena *arena, enum shim_platfo
         text = shim_format(arena, "lib%s%s", bare, strstr(bare, ".so") ? "" : ".so");
     if (!shim_name_parse(arena, text, &name))
         return files;
-    struct shim_texts versions = shim_split(arena, *name.version ? NULL : name.library->versions, " ");
+    struct shim_strings versions = shim_split(arena, *name.version ? NULL : name.library->versions, " ");
     FOR_EACH (const char, version, versions)
         shim_push(arena, &files, shim_file_name(arena, platform, name.stem, version));
     if (!files.count)
@@ -147,7 +148,7 @@ static bool is_nvidia_symbol(const char *symbol)
 const struct shim_symbol_filter shim_nvidia_imports = {.imports = true, .keep = is_nvidia_symbol};
 
 void shim_add_imports(struct shim_arena *arena, const struct shim_object *object,
-                      const struct shim_library *library, struct shim_texts *symbols)
+                      const struct shim_library *library, struct shim_strings *symbols)
 {
     FOR_EACH (const char, symbol, object->imports)
         if (shim_match(library->symbols, symbol) && shim_symbol_owner(symbol) == library)

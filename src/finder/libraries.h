@@ -14,7 +14,7 @@ enum shim_trait {
     SHIM_OPENS_DRIVER = 1 << 5       // by name, so no DT_NEEDED shows it
 };
 
-// The texts after `traits` may be NULL. `symbols`, `family` and `opens` are shim_match() patterns.
+// The strings after `traits` may be NULL. `symbols`, `family` and `opens` are shim_match() patterns.
 struct shim_library {
     const char *name;     // as in libNAME.so
     const char *versions; // the SONAME versions to try when none is asked for, newest first
@@ -56,8 +56,8 @@ const char *shim_file_name(struct shim_arena *arena, enum shim_platform platform
 // The name by which programs load the driver.
 const char *shim_driver_file(enum shim_platform platform);
 // The file names that a user's "cuda", "libcusparse" or "libnvJitLink.so.12" may mean, newest first.
-struct shim_texts shim_file_names_for(struct shim_arena *arena, enum shim_platform platform,
-                                      const char *text);
+struct shim_strings shim_file_names_for(struct shim_arena *arena, enum shim_platform platform,
+                                        const char *text);
 // Every version of every library that programs link against.
 struct shim_names shim_known_names(struct shim_arena *arena, enum shim_platform platform);
 // Whether the file is one of NVIDIA's libraries, or belongs to the family of one.
@@ -83,7 +83,7 @@ bool shim_may_be_nvidia_symbol(const char *symbol);
 const char *shim_release_in_symbol(struct shim_arena *arena, const char *symbol);
 // Adds what the object imports from the library to `symbols`.
 void shim_add_imports(struct shim_arena *arena, const struct shim_object *object,
-                      const struct shim_library *library, struct shim_texts *symbols);
+                      const struct shim_library *library, struct shim_strings *symbols);
 
 // The CUDA major versions that an object's dependencies betray, as bits.
 uint32_t shim_cuda_majors(struct shim_arena *arena, const struct shim_object *object);

@@ -126,21 +126,21 @@ static void load_relative(struct shim_arena *arena, const struct shim_modules *f
 }
 
 // A library from a directory that the loader does not search would miss its own relatives.
-static void load_family(const struct attempt *attempt, const struct shim_candidate *head)
+static void load_family(const struct attempt *attempt, const struct shim_candidate *main_library)
 {
     struct shim_arena *arena = attempt->machine->arena;
     const struct shim_request *request = attempt->request;
     const struct shim_library *library = request->name.library;
-    if (!library->opens || shim_loader_reaches(attempt->machine, request->process, &head->module,
-                                               request->name.file, &head->module.object.file))
+    if (!library->opens || shim_loader_reaches(attempt->machine, request->process, &main_library->module,
+                                               request->name.file, &main_library->module.object.file))
         return;
     bool needs_relatives = false;
-    FOR_EACH (const char, needed, head->module.object.needed)
+    FOR_EACH (const char, needed, main_library->module.object.needed)
         needs_relatives |= shim_match(library->family, needed);
     struct shim_modules family =
-        shim_family_of(arena, library, head, needs_relatives ? library->family : library->opens);
+        shim_family_of(arena, library, main_library, needs_relatives ? library->family : library->opens);
     FOR_EACH (const struct shim_module, member, family)
-        if (shim_listed(&head->module.object.needed, member->object.soname) ||
+        if (shim_listed(&main_library->module.object.needed, member->object.soname) ||
             shim_match(library->opens, member->object.soname))
             load_relative(arena, &family, member, 0);
 }

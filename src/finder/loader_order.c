@@ -39,7 +39,7 @@ const char *shim_expand_tokens(struct shim_machine *machine, enum shim_platform 
                                const struct shim_module *owner)
 {
     struct shim_arena *arena = passing(machine);
-    struct shim_texts parts = {0};
+    struct shim_strings parts = {0};
     for (const char *dollar; (dollar = strchr(text, '$')) != NULL;) {
         const char *value = "$";
         size_t length;
@@ -66,11 +66,11 @@ static const char *run_path_of(const struct shim_module *module)
     return module->object.runpath ? module->object.runpath : module->object.rpath;
 }
 
-struct shim_texts shim_run_path(struct shim_machine *machine, const struct shim_process *process,
-                                const struct shim_module *module)
+struct shim_strings shim_run_path(struct shim_machine *machine, const struct shim_process *process,
+                                  const struct shim_module *module)
 {
-    struct shim_texts directories = {0};
-    struct shim_texts parts = shim_split(passing(machine), run_path_of(module), ":");
+    struct shim_strings directories = {0};
+    struct shim_strings parts = shim_split(passing(machine), run_path_of(module), ":");
     FOR_EACH (const char, part, parts) {
         const char *directory = shim_expand_tokens(machine, process->platform, part, module);
         if (directory)
@@ -83,7 +83,7 @@ static bool is_among_defaults(const struct order *order, const char *directory)
 {
     struct shim_arena *arena = passing(order->machine);
     const char *real = shim_path(arena, shim_os_real_path(arena, directory), "");
-    const struct shim_texts *defaults = shim_default_directories(order->machine, order->process->platform);
+    const struct shim_strings *defaults = shim_default_directories(order->machine, order->process->platform);
     FOR_EACH (const char, trusted, *defaults)
         if (shim_starts_with(real, shim_path(arena, trusted, "")))
             return true;
@@ -109,7 +109,7 @@ static void add_processor_builds(struct order *order, struct shim_place place)
 }
 
 // `owner` is the module whose $ORIGIN the parts may name.
-static void add_run(struct order *order, struct shim_texts parts, const struct shim_module *owner,
+static void add_run(struct order *order, struct shim_strings parts, const struct shim_module *owner,
                     enum shim_route route, const char *origin)
 {
     struct shim_arena *arena = passing(order->machine);
@@ -148,7 +148,7 @@ static void add_rpaths(struct order *order, const struct shim_module *needer)
         add_run_path(order, program);
 }
 
-static const struct shim_texts *defaults_for(const struct order *order, const struct shim_own_loader *own)
+static const struct shim_strings *defaults_for(const struct order *order, const struct shim_own_loader *own)
 {
     return own ? &own->default_directories
                : shim_default_directories(order->machine, order->process->platform);
@@ -254,15 +254,15 @@ static bool read_c_library(const struct shim_place *place, void *context)
     return true;
 }
 
-const struct shim_texts *shim_c_library_versions(struct shim_machine *machine,
-                                                 const struct shim_process *process)
+const struct shim_strings *shim_c_library_versions(struct shim_machine *machine,
+                                                   const struct shim_process *process)
 {
     // A C library and its loader go together.
     const char *loader = process->program ? process->program->object.interpreter : NULL;
     loader = loader ? loader : "";
     if (!shim_equal(machine->c_library, loader)) {
         machine->c_library = loader;
-        machine->c_library_versions = (struct shim_texts){0};
+        machine->c_library_versions = (struct shim_strings){0};
         shim_visit_loader_order(machine, process, process->program, "libc.so.6", read_c_library,
                                 &(struct order){machine, .process = process});
     }

@@ -38,8 +38,8 @@ typedef bool shim_place_visitor(const struct shim_place *place, void *context);
 const char *shim_expand_tokens(struct shim_machine *machine, enum shim_platform platform, const char *text,
                                const struct shim_module *owner);
 // The directories of a module's own DT_RPATH or DT_RUNPATH, expanded.
-struct shim_texts shim_run_path(struct shim_machine *machine, const struct shim_process *process,
-                                const struct shim_module *module);
+struct shim_strings shim_run_path(struct shim_machine *machine, const struct shim_process *process,
+                                  const struct shim_module *module);
 // Every place that the loader would try for a name that `needer`, which may be NULL, needs or opens.
 struct shim_places shim_loader_order(struct shim_machine *machine, const struct shim_process *process,
                                      const struct shim_module *needer, const char *name);
@@ -53,8 +53,8 @@ bool shim_loader_reaches(struct shim_machine *machine, const struct shim_process
                          const struct shim_file_info *file);
 
 // The symbol versions of the process's C library, in alphabetical order; none if it cannot be found.
-const struct shim_texts *shim_c_library_versions(struct shim_machine *machine,
-                                                 const struct shim_process *process);
+const struct shim_strings *shim_c_library_versions(struct shim_machine *machine,
+                                                   const struct shim_process *process);
 
 enum shim_reaction {
     SHIM_TAKES,

@@ -26,7 +26,7 @@ static const struct {
 static const char *first_version_in(struct shim_arena *arena, const char *path)
 {
     size_t size;
-    struct shim_texts words =
+    struct shim_strings words =
         shim_split(arena, shim_os_read_kernel_file(arena, path, LARGEST_KERNEL_FILE, &size), " \t\n");
     FOR_EACH (const char, word, words)
         if (shim_match("[0-9]*.[0-9]*", word))
@@ -61,20 +61,20 @@ bool shim_on_wsl(struct shim_machine *machine)
     return machine->wsl;
 }
 
-struct shim_texts shim_remembered(const struct shim_machine *machine, const char *name,
-                                  const char *separators)
+struct shim_strings shim_remembered(const struct shim_machine *machine, const char *name,
+                                    const char *separators)
 {
-    struct shim_texts values = {0};
+    struct shim_strings values = {0};
     FOR_EACH (const char, variable, machine->remembered) {
         bool is_named = shim_starts_with(variable, name) && variable[strlen(name)] == '=';
-        struct shim_texts parts =
+        struct shim_strings parts =
             shim_split(machine->arena, is_named ? variable + strlen(name) + 1 : NULL, separators);
         shim_push_all(machine->arena, &values, &parts);
     }
     return values;
 }
 
-struct shim_texts shim_own_path(const struct shim_machine *machine)
+struct shim_strings shim_own_path(const struct shim_machine *machine)
 {
     static const char name[] = "CUDASHIM_PATH";
     const char *value = machine->skips_own_path ? NULL : shim_os_variable(machine->arena, name);
@@ -87,7 +87,7 @@ const char *shim_processor_name(enum shim_platform platform)
     return platform == SHIM_LINUX_AARCH64 ? "aarch64" : "x86_64";
 }
 
-const struct shim_texts *shim_default_directories(struct shim_machine *machine, enum shim_platform platform)
+const struct shim_strings *shim_default_directories(struct shim_machine *machine, enum shim_platform platform)
 {
     struct shim_arena *arena = machine->arena;
     const char *processor = shim_processor_name(platform);

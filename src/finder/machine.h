@@ -11,7 +11,7 @@ SHIM_LIST(shim_fruitless_searches, struct fruitless);
 struct shim_own_loader {
     const char *path;
     const char *cache;
-    struct shim_texts default_directories;
+    struct shim_strings default_directories;
     const struct shim_own_loader *next;
 };
 
@@ -27,7 +27,7 @@ struct shim_machine {
     struct shim_kept_cache *kept_cache; // may be NULL
     struct shim_arena *scratch;         // for the paths of one search by the loader; may be NULL
     // "NAME=VALUE", for the search to heed after this process's own variables. A name may come several times.
-    struct shim_texts remembered;
+    struct shim_strings remembered;
     bool skips_own_path; // as if this process had no CUDASHIM_PATH
     // Whether the search is to take one of NVIDIA's files for absent. May be NULL.
     bool (*hides)(const struct shim_machine *machine, const char *path);
@@ -41,10 +41,10 @@ struct shim_machine {
     bool cache_stays_on_disk;
     enum shim_platform defaults_platform;
     const char *lib_token;
-    struct shim_texts default_directories;
+    struct shim_strings default_directories;
     const struct shim_own_loader *own_loaders;
     const char *c_library; // the loader of the one whose symbol versions were read last
-    struct shim_texts c_library_versions;
+    struct shim_strings c_library_versions;
     struct shim_fruitless_searches fruitless; // searches that met no file at all, one for each name
 };
 
@@ -53,14 +53,15 @@ const char *shim_kernel_module(struct shim_machine *machine);
 bool shim_on_wsl(struct shim_machine *machine);
 
 // The remembered values of a variable, split at any of the separators.
-struct shim_texts shim_remembered(const struct shim_machine *machine, const char *name,
-                                  const char *separators);
+struct shim_strings shim_remembered(const struct shim_machine *machine, const char *name,
+                                    const char *separators);
 // The directories of CUDASHIM_PATH.
-struct shim_texts shim_own_path(const struct shim_machine *machine);
+struct shim_strings shim_own_path(const struct shim_machine *machine);
 
 const char *shim_processor_name(enum shim_platform platform);
 // The directories that the loader tries last.
-const struct shim_texts *shim_default_directories(struct shim_machine *machine, enum shim_platform platform);
+const struct shim_strings *shim_default_directories(struct shim_machine *machine,
+                                                    enum shim_platform platform);
 // What the loader puts for $LIB.
 const char *shim_lib_token(struct shim_machine *machine, enum shim_platform platform);
 // The path that the loader's cache has for the name, or NULL.

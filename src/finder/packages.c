@@ -112,7 +112,7 @@ const char *shim_package_for(struct shim_arena *arena, const struct shim_name *n
                              enum shim_packager packager, unsigned cuda_major)
 {
     const struct shim_release *release = shim_release_for(name, cuda_major);
-    struct shim_texts names =
+    struct shim_strings names =
         shim_split(arena, shim_package_names[supply_in(release, name)->packages[packager]], " ");
     unsigned minor = shim_minor_for(name, cuda_major);
     bool is_before_wheels =

@@ -30,7 +30,7 @@ bool shim_suits_modules(struct shim_arena *arena, const struct shim_modules *mod
     return !majors || !(name->library->traits & SHIM_NUMBERED_AS_CUDA) || (major < 32 && majors >> major & 1);
 }
 
-static bool names_library(struct shim_arena *arena, const struct shim_texts *files,
+static bool names_library(struct shim_arena *arena, const struct shim_strings *files,
                           const struct shim_name *name)
 {
     struct shim_name needed;

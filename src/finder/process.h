@@ -18,11 +18,12 @@ struct shim_process {
     bool live;
     struct shim_modules modules; // in load order
     const struct shim_module *program;
-    const char *library_path;          // LD_LIBRARY_PATH as the loader read it; on Windows, PATH
-    struct shim_texts dll_directories; // that the program or a Python package adds to the search, on Windows
-    struct shim_texts sites;           // a Python program's directories of packages
-    struct shim_texts copies;          // the directories in which a bundle may have libraries for the program
-    const char *current_directory;     // which Windows searches; NULL in a live process, where we never do
+    const char *library_path; // LD_LIBRARY_PATH as the loader read it; on Windows, PATH
+    struct shim_strings
+        dll_directories;           // that the program or a Python package adds to the search, on Windows
+    struct shim_strings sites;     // a Python program's directories of packages
+    struct shim_strings copies;    // the directories in which a bundle may have libraries for the program
+    const char *current_directory; // which Windows searches; NULL in a live process, where we never do
     bool is_secure; // set-uid or with capabilities, so the loader distrusts the program's $ORIGIN
 };
 

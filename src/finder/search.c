@@ -17,7 +17,7 @@ struct search {
     void *context;
     bool debug;
     bool lists_system_directories;
-    struct shim_texts listed;
+    struct shim_strings listed;
     struct shim_places passed; // of the loader's order
     struct shim_outcome outcome;
 };
@@ -115,7 +115,7 @@ static bool try_other_names(struct search *search, const struct shim_place *plac
         (!search->lists_system_directories && is_system_directory(place->directory)) ||
         !shim_push_new(search->arena, &search->listed, place->directory))
         return false;
-    struct shim_texts files =
+    struct shim_strings files =
         shim_os_list(search->arena, place->directory, shim_name_pattern(search->arena, wanted));
     bool by_kernel = files.count > 1 && wanted->library->traits & SHIM_WITH_DRIVER;
     shim_sort(&files, file_precedes, by_kernel ? shim_kernel_module(search->machine) : NULL);
@@ -146,7 +146,7 @@ static bool try_loaded(struct search *search)
     return false;
 }
 
-static bool try_directories(struct search *search, struct shim_texts directories, enum shim_route route,
+static bool try_directories(struct search *search, struct shim_strings directories, enum shim_route route,
                             const char *origin)
 {
     FOR_EACH (const char, directory, directories)
@@ -206,10 +206,10 @@ static bool try_near_module(struct search *search, struct shim_discovery *discov
                             const struct shim_module *module)
 {
     struct shim_arena *arena = search->arena;
-    struct shim_texts anchors = {0};
+    struct shim_strings anchors = {0};
     shim_push(arena, &anchors, shim_directory_of(arena, module->path));
     shim_push_new(arena, &anchors, shim_directory_of(arena, shim_os_real_path(arena, module->path)));
-    struct shim_texts run_path = shim_run_path(search->machine, search->request->process, module);
+    struct shim_strings run_path = shim_run_path(search->machine, search->request->process, module);
     shim_push_all(arena, &anchors, &run_path);
     FOR_EACH (const char, anchor, anchors)
         if (shim_discover_near(discovery, anchor))
@@ -272,7 +272,7 @@ static bool is_newer(const void *a, const void *b, const void *unused)
 static bool try_known_layouts(struct search *search, struct shim_discovery discovery)
 {
     search->lists_system_directories = true;
-    discovery.visited = (struct shim_texts){0};
+    discovery.visited = (struct shim_strings){0};
     if (discovery.for_driver)
         return shim_discover(&discovery, SHIM_MACHINE, "");
     struct collection collection = {.arena = search->arena};
@@ -298,7 +298,7 @@ static bool try_last_resorts(struct search *search)
 // Where a name is known not to be. Many packages may miss one library, and only their surroundings differ.
 struct fruitless {
     const char *file;
-    struct shim_texts visited, listed;
+    struct shim_strings visited, listed;
 };
 
 static struct fruitless *earlier_search(const struct search *search)
@@ -309,27 +309,27 @@ static struct fruitless *earlier_search(const struct search *search)
     return NULL;
 }
 
-static struct shim_texts homes_of_code(struct shim_arena *arena, const struct shim_request *request)
+static struct shim_strings directories_of_code(struct shim_arena *arena, const struct shim_request *request)
 {
-    struct shim_texts homes = {0};
+    struct shim_strings code_directories = {0};
     if (request->needers.count && shim_os_is_absolute(request->needers.items[0]->path))
-        shim_push(arena, &homes, shim_directory_of(arena, request->needers.items[0]->path));
+        shim_push(arena, &code_directories, shim_directory_of(arena, request->needers.items[0]->path));
     if (request->process->program && shim_os_is_absolute(request->process->program->path))
-        shim_push(arena, &homes, shim_directory_of(arena, request->process->program->path));
-    shim_push_all(arena, &homes, &request->process->sites);
-    return homes;
+        shim_push(arena, &code_directories, shim_directory_of(arena, request->process->program->path));
+    shim_push_all(arena, &code_directories, &request->process->sites);
+    return code_directories;
 }
 
 static bool discover(struct search *search)
 {
-    struct shim_texts homes = homes_of_code(search->arena, search->request);
+    struct shim_strings code_directories = directories_of_code(search->arena, search->request);
     struct shim_discovery discovery = {
         .machine = search->machine,
         .platform = search->request->process->platform,
         .for_driver = (search->request->name.library->traits & SHIM_WITH_DRIVER) != 0,
         .visit = try_directory,
         .context = search,
-        .homes = &homes,
+        .code_directories = &code_directories,
     };
     struct fruitless *earlier = earlier_search(search);
     if (earlier) {

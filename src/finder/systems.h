@@ -25,7 +25,7 @@ const struct system *system_of(enum shim_platform platform);
 
 // Windows' names ignore letter case, so they are looked up in lower case. Other names stay as they are.
 const char *name_key(struct shim_arena *arena, const char *name);
-// Whether it is no fault that no file of this name is found.
+// Whether it is no failure that no file of this name is found.
 bool is_taken_for_granted(struct shim_arena *arena, const char *name);
 
 #endif

@@ -1,7 +1,7 @@
 #include "finder/verdict.h"
 
 #include "base/text.h"
-#include "finder/edition.h"
+#include "finder/cuda_version.h"
 
 // Stubs and WSL's driver, which only forwards to Windows, are about 100 KB; real libraries are megabytes.
 enum {
@@ -15,7 +15,7 @@ bool shim_reject(struct shim_candidate *candidate, enum shim_verdict verdict, co
     return false;
 }
 
-const char *shim_first_lacking(const struct shim_object *object, const struct shim_texts *symbols)
+const char *shim_first_lacking(const struct shim_object *object, const struct shim_strings *symbols)
 {
     FOR_EACH (const char, symbol, *symbols)
         if (!shim_listed_in_order(&object->exports, symbol))
@@ -23,7 +23,7 @@ const char *shim_first_lacking(const struct shim_object *object, const struct sh
     return NULL;
 }
 
-bool shim_exports_all(struct shim_arena *arena, const char *path, const struct shim_texts *symbols)
+bool shim_exports_all(struct shim_arena *arena, const char *path, const struct shim_strings *symbols)
 {
     struct shim_symbol_filter filter = {.exports = true, .keep = shim_may_be_nvidia_symbol};
     shim_push_all(arena, &filter.only_exports, symbols);
@@ -154,7 +154,7 @@ static bool check_c_library(struct shim_machine *machine, const struct shim_requ
     FOR_EACH (const char, version, versions->needed) {
         if (!shim_match("libc.so.6|libm.so.6", versions->needed_from.items[version_at]))
             continue;
-        const struct shim_texts *defined = shim_c_library_versions(machine, request->process);
+        const struct shim_strings *defined = shim_c_library_versions(machine, request->process);
         if (defined->count && !shim_listed_in_order(defined, version))
             return shim_reject(candidate, SHIM_NEEDS_NEWER_SYSTEM,
                                shim_format(machine->arena, "it needs a newer C library, with %s", version));

@@ -8,7 +8,7 @@ struct shim_request {
     struct shim_name name;
     const struct shim_process *process;
     struct shim_modules needers; // the first to need the library first
-    struct shim_texts symbols;   // the names that it should have
+    struct shim_strings symbols; // the names that it should have
     struct shim_modules
         loaded_with; // the code that comes in the same load, which tells its CUDA better than the rest
 };
@@ -74,8 +74,8 @@ static inline bool shim_serves_as_found(const struct shim_name *name, const stru
 uint32_t shim_majors_wanted(struct shim_machine *machine, const struct shim_request *request);
 
 // The first of the symbols that the object does not export, or NULL.
-const char *shim_first_lacking(const struct shim_object *object, const struct shim_texts *symbols);
+const char *shim_first_lacking(const struct shim_object *object, const struct shim_strings *symbols);
 // Reads the file, even if it is a stand-in.
-bool shim_exports_all(struct shim_arena *arena, const char *path, const struct shim_texts *symbols);
+bool shim_exports_all(struct shim_arena *arena, const char *path, const struct shim_strings *symbols);
 
 #endif

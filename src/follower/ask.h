@@ -5,7 +5,7 @@
 #include "base/list.h"
 
 // Its answer to SHIM_ASK_OPTION; none if it fails. Needs no heap if the arena is fixed.
-struct shim_texts ask_command(struct shim_arena *arena, const char *letters, const char *file,
-                              char *const *arguments, const struct shim_texts *variables);
+struct shim_strings ask_command(struct shim_arena *arena, const char *letters, const char *file,
+                                char *const *arguments, const struct shim_strings *envp);
 
 #endif

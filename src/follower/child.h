@@ -8,9 +8,9 @@ struct child {
     const char *file;
     bool searches; // PATH
     char *const *arguments;
-    char *const *variables;
+    char *const *envp;
     const int *directory; // that a relative file starts from, or the file itself if that is ""; may be NULL
-    int (*start)(const struct child *child, char *const *variables);
+    int (*start)(const struct child *child, char *const *envp);
     const void *context;
     bool is_spawned; // as a new process, rather than in the place of this one
 };

@@ -2,6 +2,7 @@
 
 #include "follower/follower.h"
 #include "follower/interpose.h"
+#include "follower/lifetime.h"
 #include "follower/live.h"
 #include "follower/loaded.h"
 #include "follower/missed.h"
@@ -47,7 +48,7 @@ static bool is_unrelated(const char *name, const void *caller)
 static const char *cure(struct shim_arena *arena, const char *name, int mode, const void *caller)
 {
     struct shim_machine machine = {arena, .tries_processor_builds = true};
-    struct shim_texts rejected = {0};
+    struct shim_strings rejected = {0};
     do {
         struct live_process live = look_at_process(&machine, caller);
         // A stand-in has chosen already.
@@ -80,6 +81,7 @@ static void follow_deep_binding(void)
 struct prepared_call prepare_dlopen(const char *name, int mode, const void *caller)
 {
     struct shim_thread_state state = shim_os_enter();
+    begin_following();
     struct prepared_call call = {name, find_dlopen()};
     struct shim_arena arena = {0};
     if (name && *name && !(mode & RTLD_NOLOAD) && follower()->execve) {

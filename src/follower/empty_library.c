@@ -36,7 +36,7 @@ struct empty_library {
 #define AT(member) offsetof(struct empty_library, member)
 
 static const struct empty_library *make_library(struct shim_arena *arena, const char *soname,
-                                                const struct shim_texts *paths, size_t *size)
+                                                const struct shim_strings *paths, size_t *size)
 {
     size_t entries_size = (paths->count + OTHER_ENTRIES) * sizeof(Elf64_Dyn);
     size_t strings_size = 1 + (soname ? strlen(soname) + 1 : 0);
@@ -89,7 +89,7 @@ static const char *path_of_descriptor(struct shim_arena *arena, int file)
     return shim_format(arena, "/proc/%d/fd/%s%d", getpid(), spelling, file);
 }
 
-bool load_empty_library(struct shim_arena *arena, const char *soname, const struct shim_texts *paths,
+bool load_empty_library(struct shim_arena *arena, const char *soname, const struct shim_strings *paths,
                         int mode)
 {
     size_t size = 0;

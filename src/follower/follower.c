@@ -3,8 +3,6 @@
 
 #include "base/text.h"
 #include "finder/process.h"
-#include "follower/missed.h"
-#include "follower/record.h"
 #include "os/atomic.h"
 
 #include <dlfcn.h>
@@ -13,7 +11,6 @@
 #include <link.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -75,12 +72,12 @@ dlopen_function *find_dlopen(void)
     return (dlopen_function *)SHIM_LOAD(&next_dlopen);
 }
 
-struct shim_texts texts_of(struct shim_arena *arena, char *const *vector)
+struct shim_strings strings_of(struct shim_arena *arena, char *const *vector)
 {
-    struct shim_texts texts = {0};
+    struct shim_strings strings = {0};
     for (; vector && *vector; vector++)
-        shim_push(arena, &texts, *vector);
-    return texts;
+        shim_push(arena, &strings, *vector);
+    return strings;
 }
 
 // Not unsetenv or setenv, of which bash has its own.
@@ -88,10 +85,10 @@ static void remove_entry(char **entry)
 {
     // Some programs walk past the end of the kernel's vector to the auxiliary one, so that end stays where it
     // is.
-    if (environ == state.first_variables) {
+    if (environ == state.first_envp) {
         memmove(environ + 1, environ, (size_t)(entry - environ) * sizeof *entry);
         *environ++ = "";
-        state.first_variables = environ;
+        state.first_envp = environ;
         return;
     }
     do
@@ -227,26 +224,6 @@ bool is_commands_own_process(void)
     return follower()->is_own && getpid() == state.number;
 }
 
-static void at_exit(int status, void *unused)
-{
-    (void)unused;
-    if (!state.number || getpid() != state.number)
-        return;
-    record_exit(status & 0xff);
-    if (state.is_own && !state.only_watches)
-        report_missed(status & 0xff);
-}
-
-// Shells end this way. NOLINTNEXTLINE(bugprone-reserved-identifier,cert-*,readability-inconsistent-*)
-FOLLOWER_EXPORT void _exit(int status)
-{
-    at_exit(status, NULL);
-    if (state.exit_now)
-        state.exit_now(status);
-    for (;;)
-        syscall(SYS_exit_group, status);
-}
-
 static void find_own_file(void)
 {
     Dl_info info;
@@ -293,7 +270,7 @@ const struct follower *follower(void)
     } else {
         hide();
     }
-    // Later, a lookup would clear dlerror(), or take a lock after vfork or in a signal handler.
+    // Later, a search would clear dlerror(), or take a lock after vfork or in a signal handler.
     state.execve = (exec_function *)next_function("execve");
     state.execvpe = (exec_function *)next_function("execvpe");
     state.posix_spawn = (spawn_function *)next_function("posix_spawn");
@@ -305,17 +282,15 @@ const struct follower *follower(void)
     if (state.is_own || state.recording) {
         state.number = getpid();
         fstat(STDERR_FILENO, &state.first_stderr);
-        on_exit(at_exit, NULL);
     }
     keep_options_for_children();
-    record_process();
     errno = error;
     return &state;
 }
 
-void note_first_variables(char *const *variables)
+void note_first_envp(char *const *envp)
 {
-    state.first_variables = variables;
+    state.first_envp = envp;
 }
 
 void take_late_options(const char *bundle, bool is_gpu_optional)

@@ -12,9 +12,8 @@
 #define FOLLOWER_EXPORT __attribute__((visibility("default")))
 
 typedef int spawn_function(pid_t *child, const char *file, const posix_spawn_file_actions_t *actions,
-                           const posix_spawnattr_t *attributes, char *const *arguments,
-                           char *const *variables);
-typedef int exec_function(const char *file, char *const *arguments, char *const *variables);
+                           const posix_spawnattr_t *attributes, char *const *arguments, char *const *envp);
+typedef int exec_function(const char *file, char *const *arguments, char *const *envp);
 
 typedef void *dlopen_function(const char *name, int mode);
 
@@ -32,13 +31,13 @@ struct follower {
     char command[32];         // a number that all processes of one command share; may be ""
     int number;               // of the process, if it is the command's own or is recorded; a fork keeps it
     struct stat first_stderr; // of the command's own process
-    char *const *first_variables; // the kernel's own vector, which nobody frees; may be NULL
-    const char *library_path;     // as the loader read it
+    char *const *first_envp;  // the kernel's own vector, which nobody frees; may be NULL
+    const char *library_path; // as the loader read it
 
     // What the program would have called.
     exec_function *execve, *execvpe;
     spawn_function *posix_spawn, *posix_spawnp;
-    int (*fexecve)(int file, char *const *arguments, char *const *variables);
+    int (*fexecve)(int file, char *const *arguments, char *const *envp);
     int (*system)(const char *command);
     void (*exit_now)(int status);
     FILE *(*popen)(const char *command, const char *mode);
@@ -55,7 +54,7 @@ dlopen_function *find_dlopen(void);
 void *true_dlsym(void *handle, const char *name);
 
 // The kernel's vector, before follower() is first called.
-void note_first_variables(char *const *variables);
+void note_first_envp(char *const *envp);
 // For a follower that is told of a bundle, or of --gpu-optional, long after the start.
 void take_late_options(const char *bundle, bool is_gpu_optional);
 
@@ -64,6 +63,6 @@ const char *beside_follower(struct shim_arena *arena, const char *relative);
 // The program as it was named, since a venv's Python is only a link.
 const char *program_as_started(struct shim_arena *arena);
 
-struct shim_texts texts_of(struct shim_arena *arena, char *const *vector);
+struct shim_strings strings_of(struct shim_arena *arena, char *const *vector);
 
 #endif

@@ -4,6 +4,7 @@
 #include "finder/search.h"
 #include "follower/follower.h"
 #include "follower/interpose.h"
+#include "follower/lifetime.h"
 #include "resolve/bundled.h"
 
 #include <dlfcn.h>
@@ -56,7 +57,8 @@ static void start_late(void)
 
 __attribute__((constructor)) static void start(int count, char **arguments)
 {
-    note_first_variables(arguments + count + 1);
+    note_first_envp(arguments + count + 1);
+    begin_following();
     if (follower()->is_late && follower()->link_map)
         start_late();
 }

@@ -1,4 +1,4 @@
-// A hash table of the loader's own texts. It is used only under the loader's lock, while those stay where
+// A hash table of the loader's own strings. It is used only under the loader's lock, while those stay where
 // they are.
 #include "follower/loaded.h"
 

@@ -42,22 +42,21 @@ static bool is_open_and_locked(const char *path)
 struct looking {
     struct shim_machine *machine;
     const char *path;
-    const struct shim_texts *variables;
+    const struct shim_strings *envp;
     struct shim_look look;
 };
 
 static int look_now(void *context)
 {
     struct looking *looking = context;
-    looking->look =
-        shim_look_at_program(looking->machine, looking->path, looking->variables, follower()->path);
+    looking->look = shim_look_at_program(looking->machine, looking->path, looking->envp, follower()->path);
     return 0;
 }
 
 struct shim_look look_keeping_locks(struct shim_machine *machine, const char *path,
-                                    const struct shim_texts *variables)
+                                    const struct shim_strings *envp)
 {
-    struct looking looking = {machine, path, .variables = variables};
+    struct looking looking = {machine, path, .envp = envp};
     char *stack = is_open_and_locked(path) ? shim_alloc(machine->arena, CHILD_STACK_SIZE) : NULL;
     if (stack)
         run_in_hidden_child(look_now, &looking, stack);

@@ -14,19 +14,19 @@ enum {
     MOST_SITES = 256
 };
 
-static struct shim_texts lines_in(struct shim_arena *arena, const char *path)
+static struct shim_strings lines_in(struct shim_arena *arena, const char *path)
 {
     return shim_split(arena, shim_read_whole(arena, path, LARGEST_SETTINGS_FILE, NULL), "\r\n");
 }
 
-static void add_all(struct shim_arena *arena, struct shim_texts *sites, struct shim_texts more)
+static void add_all(struct shim_arena *arena, struct shim_strings *sites, struct shim_strings more)
 {
     FOR_EACH (const char, site, more)
         if (sites->count < MOST_SITES)
             shim_push_new(arena, sites, site);
 }
 
-static void add_prefix(struct shim_arena *arena, struct shim_texts *sites, const char *program)
+static void add_prefix(struct shim_arena *arena, struct shim_strings *sites, const char *program)
 {
     const char *prefix = shim_directory_of(arena, shim_directory_of(arena, program));
     add_all(arena, sites, shim_expand(arena, prefix, "lib|lib64/python3*/*" SITE_ENDING, ""));
@@ -35,7 +35,7 @@ static void add_prefix(struct shim_arena *arena, struct shim_texts *sites, const
 
 static bool shares_base_packages(struct shim_arena *arena, const char *program)
 {
-    struct shim_texts lines =
+    struct shim_strings lines =
         lines_in(arena, shim_path(arena, shim_directory_of(arena, program), "../pyvenv.cfg"));
     FOR_EACH (const char, line, lines)
         if (shim_match("*include-system-site-packages*=*true*", shim_lower_case(arena, line)))
@@ -43,12 +43,12 @@ static bool shares_base_packages(struct shim_arena *arena, const char *program)
     return false;
 }
 
-static void add_from_path_files(struct shim_arena *arena, struct shim_texts *sites, const char *site)
+static void add_from_path_files(struct shim_arena *arena, struct shim_strings *sites, const char *site)
 {
-    struct shim_texts files = shim_os_list(arena, site, "*.pth");
+    struct shim_strings files = shim_os_list(arena, site, "*.pth");
     shim_put_in_order(&files);
     FOR_EACH (const char, file, files) {
-        struct shim_texts lines = lines_in(arena, shim_path(arena, site, file));
+        struct shim_strings lines = lines_in(arena, shim_path(arena, site, file));
         FOR_EACH (const char, line, lines) {
             struct added_paths added = paths_added_by(arena, site, line);
             if (added.directory && holds_wheels(arena, added.directory))
@@ -58,9 +58,9 @@ static void add_from_path_files(struct shim_arena *arena, struct shim_texts *sit
     }
 }
 
-struct shim_texts python_sites(struct shim_arena *arena, const struct shim_process *process)
+struct shim_strings python_sites(struct shim_arena *arena, const struct shim_process *process)
 {
-    struct shim_texts sites = {0};
+    struct shim_strings sites = {0};
     const char *program = program_as_started(arena);
     add_prefix(arena, &sites, program);
     if (shares_base_packages(arena, program))

@@ -6,6 +6,6 @@
 // The directories of packages of this process, which is a Python. They are told from files, since a dlopen
 // may come from a thread that cannot ask the interpreter. So a directory that a script adds counts only once
 // a module is loaded from it.
-struct shim_texts python_sites(struct shim_arena *arena, const struct shim_process *process);
+struct shim_strings python_sites(struct shim_arena *arena, const struct shim_process *process);
 
 #endif

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define FIELDS(array) (&(struct shim_texts){.items = (array), .count = COUNT(array)})
+#define FIELDS(array) (&(struct shim_strings){.items = (array), .count = COUNT(array)})
 
 static struct shim_recording *recording;
 
@@ -32,7 +32,7 @@ static void map_recording(void)
 }
 
 // The letter comes last, so a record that is lost or half written has none.
-static void append(struct shim_arena *arena, enum shim_record kind, const struct shim_texts *fields)
+static void append(struct shim_arena *arena, enum shim_record kind, const struct shim_strings *fields)
 {
     const char *count = shim_format(arena, "%zu", fields->count);
     size_t size = sizeof "S" + strlen(count) + 1;
@@ -48,13 +48,13 @@ static void append(struct shim_arena *arena, enum shim_record kind, const struct
 }
 
 static void append_start(struct shim_arena *arena, enum shim_record kind, const char *first,
-                         const char *program, const struct shim_texts *variables)
+                         const char *program, const struct shim_strings *envp)
 {
-    struct shim_texts fields = {0};
+    struct shim_strings fields = {0};
     shim_push(arena, &fields, first);
     shim_push(arena, &fields, program);
     shim_push(arena, &fields, shim_os_real_path(arena, "."));
-    FOR_EACH (const char, variable, *variables)
+    FOR_EACH (const char, variable, *envp)
         if (shim_guides_search(variable))
             shim_push(arena, &fields, variable);
     append(arena, kind, &fields);
@@ -72,8 +72,8 @@ void record_process(void)
     if (!recording)
         return;
     struct shim_arena arena = {0};
-    struct shim_texts variables = texts_of(&arena, environ);
-    append_start(&arena, SHIM_RECORD_PROCESS, own_number(&arena), program_as_started(&arena), &variables);
+    struct shim_strings envp = strings_of(&arena, environ);
+    append_start(&arena, SHIM_RECORD_PROCESS, own_number(&arena), program_as_started(&arena), &envp);
     shim_arena_release(&arena);
 }
 
@@ -88,14 +88,14 @@ void record_exit(int status)
 }
 
 void record_start(struct shim_arena *arena, const struct shim_look *look, bool is_child,
-                  const struct shim_texts *variables)
+                  const struct shim_strings *envp)
 {
     if (!recording)
         return;
     bool is_unseen = look->hides_children || !is_in_reach();
     append_start(arena, SHIM_RECORD_START,
                  shim_format(arena, "%s%s", is_child ? "c" : "", is_unseen ? "u" : ""),
-                 shim_os_real_path(arena, look->program), variables);
+                 shim_os_real_path(arena, look->program), envp);
 }
 
 static const char *absolute(struct shim_arena *arena, const char *path)
@@ -111,7 +111,7 @@ const char *record_load(struct shim_arena *arena, const char *name, const char *
     const char *fields[] = {own_number(arena),   call, name, absolute(arena, caller), absolute(arena, file),
                             is_global ? "g" : ""};
     if (recording)
-        append(arena, SHIM_RECORD_OPENING, FIELDS(fields));
+        append(arena, SHIM_RECORD_LOAD, FIELDS(fields));
     return call;
 }
 

@@ -19,20 +19,19 @@
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved
 
-static int call_exec(const struct child *child, char *const *variables)
+static int call_exec(const struct child *child, char *const *envp)
 {
-    return (child->searches ? follower()->execvpe : follower()->execve)(child->file, child->arguments,
-                                                                        variables);
+    return (child->searches ? follower()->execvpe : follower()->execve)(child->file, child->arguments, envp);
 }
 
-static int execute(const char *file, bool searches, char *const *arguments, char *const *variables)
+static int execute(const char *file, bool searches, char *const *arguments, char *const *envp)
 {
-    return start_child(&(struct child){file, searches, arguments, variables, .start = call_exec});
+    return start_child(&(struct child){file, searches, arguments, envp, .start = call_exec});
 }
 
-FOLLOWER_EXPORT int execve(const char *path, char *const arguments[], char *const variables[])
+FOLLOWER_EXPORT int execve(const char *path, char *const arguments[], char *const envp[])
 {
-    return execute(path, false, arguments, variables);
+    return execute(path, false, arguments, envp);
 }
 
 FOLLOWER_EXPORT int execv(const char *path, char *const arguments[])
@@ -40,9 +39,9 @@ FOLLOWER_EXPORT int execv(const char *path, char *const arguments[])
     return execute(path, false, arguments, environ);
 }
 
-FOLLOWER_EXPORT int execvpe(const char *file, char *const arguments[], char *const variables[])
+FOLLOWER_EXPORT int execvpe(const char *file, char *const arguments[], char *const envp[])
 {
-    return execute(file, true, arguments, variables);
+    return execute(file, true, arguments, envp);
 }
 
 FOLLOWER_EXPORT int execvp(const char *file, char *const arguments[])
@@ -84,28 +83,27 @@ struct descriptor_call {
 };
 
 // Only the kernel is behind execveat, which older C libraries lack.
-static int call_execveat(const struct child *child, char *const *variables)
+static int call_execveat(const struct child *child, char *const *envp)
 {
     const struct descriptor_call *call = child->context;
-    return (int)syscall(SYS_execveat, *child->directory, call->path, child->arguments, variables,
-                        call->flags);
+    return (int)syscall(SYS_execveat, *child->directory, call->path, child->arguments, envp, call->flags);
 }
 
-FOLLOWER_EXPORT int execveat(int directory, const char *path, char *const arguments[],
-                             char *const variables[], int flags)
+FOLLOWER_EXPORT int execveat(int directory, const char *path, char *const arguments[], char *const envp[],
+                             int flags)
 {
-    return start_child(&(struct child){path, false, arguments, variables, &directory, call_execveat,
+    return start_child(&(struct child){path, false, arguments, envp, &directory, call_execveat,
                                        .context = &(struct descriptor_call){path, flags}});
 }
 
-static int call_fexecve(const struct child *child, char *const *variables)
+static int call_fexecve(const struct child *child, char *const *envp)
 {
-    return follower()->fexecve(*child->directory, child->arguments, variables);
+    return follower()->fexecve(*child->directory, child->arguments, envp);
 }
 
-FOLLOWER_EXPORT int fexecve(int file, char *const arguments[], char *const variables[])
+FOLLOWER_EXPORT int fexecve(int file, char *const arguments[], char *const envp[])
 {
-    return start_child(&(struct child){"", false, arguments, variables, &file, .start = call_fexecve});
+    return start_child(&(struct child){"", false, arguments, envp, &file, .start = call_fexecve});
 }
 
 struct spawn_call {
@@ -114,19 +112,19 @@ struct spawn_call {
     const posix_spawnattr_t *attributes;
 };
 
-static int call_spawn(const struct child *child, char *const *variables)
+static int call_spawn(const struct child *child, char *const *envp)
 {
     const struct spawn_call *call = child->context;
     return (child->searches ? follower()->posix_spawnp : follower()->posix_spawn)(
-        call->number, child->file, call->actions, call->attributes, child->arguments, variables);
+        call->number, child->file, call->actions, call->attributes, child->arguments, envp);
 }
 
 #define SPAWNING_FUNCTION(name, searches)                                                                    \
     FOLLOWER_EXPORT int name(pid_t *number, const char *file, const posix_spawn_file_actions_t *actions,     \
                              const posix_spawnattr_t *attributes, char *const arguments[],                   \
-                             char *const variables[])                                                        \
+                             char *const envp[])                                                             \
     {                                                                                                        \
-        return start_child(&(struct child){file, searches, arguments, variables, .start = call_spawn,        \
+        return start_child(&(struct child){file, searches, arguments, envp, .start = call_spawn,             \
                                            &(struct spawn_call){number, actions, attributes}, true});        \
     }
 SPAWNING_FUNCTION(posix_spawn, false)

@@ -52,15 +52,15 @@ struct supplier {
     struct shim_arena *arena;
     struct resolution *resolution;
     int mode;
-    struct shim_texts visited;
-    struct shim_texts scoped; // the files that the rest must bind to, though their names lead elsewhere or
-                              // nobody names them
+    struct shim_strings visited;
+    struct shim_strings scoped; // the files that the rest must bind to, though their names lead elsewhere or
+                                // nobody names them
 };
 
 static bool open_in_scope(const struct supplier *supplier, const char *path, int binding)
 {
     int mode = binding | (supplier->mode & RTLD_DEEPBIND) | RTLD_LOCAL;
-    struct shim_texts paths = {0};
+    struct shim_strings paths = {0};
     shim_push(supplier->arena, &paths, path);
     shim_push_all(supplier->arena, &paths, &supplier->scoped);
     return paths.count > 1 ? load_empty_library(supplier->arena, NULL, &paths, mode)
@@ -81,12 +81,13 @@ static void give_to_needers(struct supplier *supplier, const struct resolved *re
 {
     const char *path = resolved->choice->file;
     if (!resolved->choice->is_scoped && !shim_equal(resolved->result->object.soname, resolved->name))
-        load_empty_library(supplier->arena, resolved->name, &(struct shim_texts){.items = &path, .count = 1},
-                           RTLD_LAZY);
+        load_empty_library(supplier->arena, resolved->name,
+                           &(struct shim_strings){.items = &path, .count = 1}, RTLD_LAZY);
     else if (resolved->choice->is_scoped || handle_of(resolved->name) != handle_of(path))
         shim_push(supplier->arena, &supplier->scoped, path);
 }
 
+// Loads one file of the walk. Returns false if it was chosen and does not load.
 static bool load_file(struct supplier *supplier, const struct resolved *resolved)
 {
     const struct walk *walk = &supplier->resolution->walk;

@@ -16,7 +16,7 @@ enum {
     SMALLEST_PAGE = 4096
 };
 
-// In dlopen_*.S.
+// In return_through_*.S.
 void *call_returning_through(const char *name, int mode, dlopen_function *function, const void *instruction);
 
 #ifdef __aarch64__

@@ -27,7 +27,7 @@ static const char idle_commands[] = "echo|echo.*|title|goto|del|erase|copy|xcopy
 struct shell {
     struct workload *workload;
     struct shim_arena *arena;
-    struct map variables;  // by their names in lower case
+    struct map envp;       // by their names in lower case
     const char *directory; // NULL while it is ours
     struct map started;
     const char *file, *home; // the one that is being read, and its directory
@@ -42,7 +42,7 @@ bool is_batch_file(struct shim_arena *arena, const char *path)
 static const char *value_of(const struct shell *shell, const char *name)
 {
     const char *key = shim_lower_case(shell->arena, name);
-    const char *value = map_get(&shell->variables, key);
+    const char *value = map_get(&shell->envp, key);
     if (!value && shim_equal(key, "cd"))
         return shell->directory ? shell->directory : shim_os_real_path(shell->arena, ".");
     value = value ? value : shim_os_variable(shell->arena, name);
@@ -98,7 +98,7 @@ static const char *program_named(struct shell *shell, const char *word)
     const char *inherited =
         HOST_SYSTEM == system_of(SHIM_WINDOWS_X86_64) ? shim_os_variable(arena, "PATH") : NULL;
     const char *path = shim_replace(arena, value_of(shell, "path"), INHERITED, inherited ? inherited : "");
-    struct shim_texts directories =
+    struct shim_strings directories =
         shim_split(arena, strchr(word, '/') ? NULL : shim_replace(arena, path, "\"", ""), ";");
     for (size_t i = 0; !file && i < directories.count; i++)
         file = program_at(arena, shim_path(arena, from_here(shell, directories.items[i]), word));
@@ -108,9 +108,9 @@ static const char *program_named(struct shell *shell, const char *word)
 // Those of the shell's PATH that are before the inherited ones, or after them; NULL for none.
 static const char *own_directories(const struct shell *shell, bool later)
 {
-    struct shim_texts all =
+    struct shim_strings all =
         shim_split(shell->arena, shim_replace(shell->arena, value_of(shell, "path"), "\"", ""), ";");
-    struct shim_texts own = {0};
+    struct shim_strings own = {0};
     bool is_later = false;
     FOR_EACH (const char, directory, all) {
         if (strstr(directory, INHERITED))
@@ -121,19 +121,19 @@ static const char *own_directories(const struct shell *shell, bool later)
     return own.count ? shim_join(shell->arena, &own, ";") : NULL;
 }
 
-static void start_program(struct shell *shell, const char *file, const struct shim_texts *words)
+static void start_program(struct shell *shell, const char *file, const struct shim_strings *words)
 {
     struct workload *workload = shell->workload;
-    struct shim_texts command = {0};
+    struct shim_strings command = {0};
     FOR_EACH (const char, word, *words)
         shim_push(shell->arena, &command, is_python_source(word) ? from_here(shell, word) : word);
-    size_t first = workload->jobs.count;
+    size_t first = workload->groups.count;
     add_command(workload, file, &command);
-    for (size_t i = first; i < workload->jobs.count; i++) {
-        FOR_EACH (struct launch, launch, workload->jobs.items[i]->launches) {
-            launch->directory = shell->directory;
-            launch->own_library_path = own_directories(shell, false);
-            launch->later_library_path = own_directories(shell, true);
+    for (size_t i = first; i < workload->groups.count; i++) {
+        FOR_EACH (struct process, process, workload->groups.items[i]->processes) {
+            process->directory = shell->directory;
+            process->own_library_path = own_directories(shell, false);
+            process->later_library_path = own_directories(shell, true);
         }
     }
     if (!strstr(value_of(shell, "path"), INHERITED))
@@ -158,7 +158,7 @@ static const char *name_in(struct shim_arena *arena, const char *word)
 static void read_batch_file(struct shell *shell, const char *path);
 
 // Any word may name a program: after call or start, after a condition, or for another program to start.
-static void start_programs(struct shell *shell, const struct shim_texts *words)
+static void start_programs(struct shell *shell, const struct shim_strings *words)
 {
     struct shim_object object;
     bool is_idle = false;
@@ -177,7 +177,7 @@ static void start_programs(struct shell *shell, const struct shim_texts *words)
             read_batch_file(shell, file);
         else if (!shim_object_read(shell->arena, file, NULL, &object) && is_program(&object))
             start_program(shell, file,
-                          &(struct shim_texts){.items = words->items + i, .count = words->count - i});
+                          &(struct shim_strings){.items = words->items + i, .count = words->count - i});
     }
 }
 
@@ -189,7 +189,7 @@ static void set_variable(struct shell *shell, const char *assignment)
                                     strlen(assignment + 1) - shim_ends_with(assignment + 1, "\""));
     const char *equals = strchr(assignment, '=');
     if (equals)
-        map_set(arena, &shell->variables,
+        map_set(arena, &shell->envp,
                 shim_lower_case(arena, shim_copy_part(arena, assignment, (size_t)(equals - assignment))),
                 equals + 1);
 }
@@ -206,7 +206,7 @@ static void run_command(struct shell *shell, const char *command)
 {
     struct shim_arena *arena = shell->arena;
     struct arguments arguments = split_command_line(arena, command + strspn(command, "@( \t"));
-    struct shim_texts words = {0};
+    struct shim_strings words = {0};
     FOR_EACH (const struct argument, argument, arguments)
         shim_push(arena, &words, name_in(arena, argument->value));
     if (!words.count)
@@ -242,7 +242,7 @@ static void run_line(struct shell *shell, const char *line)
         is_quoted ^= *at == '"';
         if (*at && (is_quoted || !strchr("&|", *at)))
             continue;
-        struct shim_texts trimmed =
+        struct shim_strings trimmed =
             lines_of(shell->arena, shim_copy_part(shell->arena, command, (size_t)(at - command)));
         if (trimmed.count)
             run_command(shell, trimmed.items[0]);
@@ -255,7 +255,7 @@ static void run_line(struct shell *shell, const char *line)
 static void read_batch_file(struct shell *shell, const char *path)
 {
     struct shell caller = *shell;
-    struct shim_texts lines = {0};
+    struct shim_strings lines = {0};
     const char *obstacle = NULL;
     if (shell->depth >= DEEPEST_BATCH_FILE)
         obstacle = shim_format(shell->arena, "it is reached through %d other batch files", shell->depth);
@@ -281,9 +281,9 @@ static void read_batch_file(struct shell *shell, const char *path)
 bool add_batch_file(struct workload *workload, const char *path)
 {
     struct shell shell = {workload, .arena = workload->arena};
-    size_t jobs_before = workload->jobs.count;
-    map_set(shell.arena, &shell.variables, "path", INHERITED);
+    size_t groups_before = workload->groups.count;
+    map_set(shell.arena, &shell.envp, "path", INHERITED);
     map_add(shell.arena, &shell.started, tidy_path(shell.arena, path), path);
     read_batch_file(&shell, path);
-    return workload->jobs.count > jobs_before;
+    return workload->groups.count > groups_before;
 }

@@ -5,7 +5,8 @@
 #include "inputs/workload.h"
 
 bool is_batch_file(struct shim_arena *arena, const char *path);
-// Adds a job for each, with the directory and the PATH that the file gives it. Returns whether it found any.
+// Adds a process group for each, with the directory and the PATH that the file gives it. Returns whether it
+// found any.
 bool add_batch_file(struct workload *workload, const char *path);
 
 #endif

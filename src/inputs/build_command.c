@@ -3,19 +3,19 @@
 #include "base/text.h"
 #include "inputs/machine.h"
 
-struct shim_texts always_supplied(struct shim_arena *arena)
+struct shim_strings always_supplied(struct shim_arena *arena)
 {
-    struct shim_texts names = {0};
+    struct shim_strings names = {0};
     shim_push(arena, &names, shim_driver_file(SHIM_HOST_PLATFORM));
     shim_push(arena, &names, shim_file_name(arena, SHIM_HOST_PLATFORM, "nvToolsExt", "1"));
     return names;
 }
 
 // The values of an option such as -L, joined to it or following it.
-static struct shim_texts values_of(struct shim_arena *arena, const struct shim_texts *words,
-                                   const char *option)
+static struct shim_strings values_of(struct shim_arena *arena, const struct shim_strings *words,
+                                     const char *option)
 {
-    struct shim_texts values = {0};
+    struct shim_strings values = {0};
     for (size_t i = 1; i < words->count; i++) {
         const char *word = words->items[i];
         if (shim_equal(word, option) && i + 1 < words->count)
@@ -37,13 +37,13 @@ static bool add_if_library(struct workload *workload, const char *path)
     return true;
 }
 
-static void add_named_libraries(struct workload *workload, const struct shim_texts *words)
+static void add_named_libraries(struct workload *workload, const struct shim_strings *words)
 {
     struct shim_arena *arena = workload->arena;
-    struct shim_texts directories = values_of(arena, words, "-L");
-    struct shim_texts from_variable = shim_split(arena, shim_os_variable(arena, "LIBRARY_PATH"), ":");
+    struct shim_strings directories = values_of(arena, words, "-L");
+    struct shim_strings from_variable = shim_split(arena, shim_os_variable(arena, "LIBRARY_PATH"), ":");
     shim_push_all(arena, &directories, &from_variable);
-    struct shim_texts names = values_of(arena, words, "-l");
+    struct shim_strings names = values_of(arena, words, "-l");
     FOR_EACH (const char, name, names)
         FOR_EACH (const char, directory, directories)
             if (add_if_library(workload,
@@ -55,19 +55,19 @@ static void add_named_libraries(struct workload *workload, const struct shim_tex
             add_if_library(workload, word);
 }
 
-void add_build(struct workload *workload, const struct shim_texts *words)
+void add_build(struct workload *workload, const struct shim_strings *words)
 {
     struct shim_arena *arena = workload->arena;
-    size_t first_job = workload->jobs.count;
+    size_t first_group = workload->groups.count;
     add_named_libraries(workload, words);
     workload->installed = installed_libraries(arena);
     FOR_EACH (const struct shim_candidate, library, workload->installed)
         if (shim_cuda_majors(arena, &library->module.object))
             add_if_library(workload, library->module.path);
-    struct launch *linked = add_program(workload, NULL);
-    struct shim_texts names = always_supplied(arena);
+    struct process *linked = add_program(workload, NULL);
+    struct shim_strings names = always_supplied(arena);
     FOR_EACH (const char, name, names)
         add_opened_name(arena, linked, (struct opened_name){name, .is_dependency = true});
-    for (size_t i = first_job; i < workload->jobs.count; i++)
-        workload->jobs.items[i]->launches.items[0]->is_linked = true;
+    for (size_t i = first_group; i < workload->groups.count; i++)
+        workload->groups.items[i]->processes.items[0]->is_linked = true;
 }

@@ -5,8 +5,8 @@
 #include "inputs/workload.h"
 
 // What any build may link, directly or through another library, and a stand-in can always supply.
-struct shim_texts always_supplied(struct shim_arena *arena);
+struct shim_strings always_supplied(struct shim_arena *arena);
 // Adds the libraries that the build may link, because the linker looks for their dependencies too.
-void add_build(struct workload *workload, const struct shim_texts *words);
+void add_build(struct workload *workload, const struct shim_strings *words);
 
 #endif

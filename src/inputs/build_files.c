@@ -27,10 +27,10 @@ static void leave_out(struct rules_reading *reading, const char *path)
         reading->build->first_left_out = path;
 }
 
-static struct shim_texts lines_in(struct rules_reading *reading, const char *path)
+static struct shim_strings lines_in(struct rules_reading *reading, const char *path)
 {
     struct shim_arena *arena = reading->build->arena;
-    struct shim_texts lines = {0};
+    struct shim_strings lines = {0};
     struct shim_file_info info = shim_os_stat(arena, path);
     if (info.kind == SHIM_FILE_ABSENT)
         return lines;
@@ -44,10 +44,10 @@ static void read_target_directory(struct rules_reading *reading, const char *dir
 {
     struct shim_arena *arena = reading->build->arena;
     struct build_rules *rules = &reading->build->rules;
-    struct shim_texts command = {0};
-    struct shim_texts names = shim_os_list(arena, directory, "link.txt|link[Ll]ibs.rsp|flags.make");
+    struct shim_strings command = {0};
+    struct shim_strings names = shim_os_list(arena, directory, "link.txt|link[Ll]ibs.rsp|flags.make");
     FOR_EACH (const char, name, names) {
-        struct shim_texts lines = lines_in(reading, shim_path(arena, directory, name));
+        struct shim_strings lines = lines_in(reading, shim_path(arena, directory, name));
         if (!shim_equal(name, "flags.make"))
             shim_push_all(arena, &command, &lines);
         else
@@ -70,11 +70,11 @@ static bool belongs_to_build(struct shim_arena *arena, const char *path)
 static void read_tree(struct rules_reading *reading)
 {
     struct shim_arena *arena = reading->build->arena;
-    struct shim_texts directories = {0};
+    struct shim_strings directories = {0};
     shim_push(arena, &directories, reading->build->folder);
     FOR_EACH (const char, directory, directories) {
         bool holds_targets = shim_equal(shim_base_name(directory), "CMakeFiles");
-        struct shim_texts names = shim_os_list(arena, directory, holds_targets ? "*.dir" : "*");
+        struct shim_strings names = shim_os_list(arena, directory, holds_targets ? "*.dir" : "*");
         if ((reading->entries += names.count) > MOST_ENTRIES) {
             leave_out(reading, directory);
             return;
@@ -84,7 +84,7 @@ static void read_tree(struct rules_reading *reading)
             if (holds_targets) {
                 read_target_directory(reading, path);
             } else if (shim_ends_with(name, ".vcxproj")) {
-                struct shim_texts lines = lines_in(reading, path);
+                struct shim_strings lines = lines_in(reading, path);
                 parse_vcxproj(&reading->build->rules, path, &lines);
             } else if (belongs_to_build(arena, path)) {
                 shim_push(arena, &directories, path);
@@ -98,12 +98,12 @@ void read_build_rules(struct build *build)
     struct shim_arena *arena = build->arena;
     struct rules_reading reading = {.build = build};
     build->rules = (struct build_rules){.arena = arena};
-    struct shim_texts files = shim_expand(arena, build->folder, "CMakeFiles/impl-*.ninja", "");
+    struct shim_strings files = shim_expand(arena, build->folder, "CMakeFiles/impl-*.ninja", "");
     const char *ninja = shim_path(arena, build->folder, "build.ninja");
     if (shim_exists(arena, ninja))
         shim_push(arena, &files, ninja);
     FOR_EACH (const char, file, files) {
-        struct shim_texts lines = lines_in(&reading, file);
+        struct shim_strings lines = lines_in(&reading, file);
         parse_ninja(&build->rules, file, &lines);
     }
     if (!files.count)

@@ -7,7 +7,7 @@
 
 // CMake keeps these under its own version, such as 3.28.0-msvc1. Beside that folder are those of the CMakes
 // that came before, and Visual Studio's rule folders, whose hexadecimal names may start with a digit too.
-static struct shim_texts compiler_record(const struct build *build)
+static struct shim_strings compiler_record(const struct build *build)
 {
     struct shim_arena *arena = build->arena;
     const char *major = cached(&build->cache, "CMAKE_CACHE_MAJOR_VERSION");
@@ -17,8 +17,8 @@ static struct shim_texts compiler_record(const struct build *build)
                               ? shim_format(arena, "%u.%u.%u", shim_leading_number(major),
                                             shim_leading_number(minor), shim_leading_number(patch))
                               : "[0-9]*.[0-9]*";
-    struct shim_texts lines = {0};
-    struct shim_texts files =
+    struct shim_strings lines = {0};
+    struct shim_strings files =
         shim_expand(arena, build->folder,
                     shim_format(arena, "CMakeFiles/%s|%s-*/CMakeCUDACompiler.cmake", version, version), "");
     FOR_EACH (const char, file, files)
@@ -28,7 +28,7 @@ static struct shim_texts compiler_record(const struct build *build)
 }
 
 // The value of a set(KEY "VALUE"), or NULL.
-static const char *recorded(struct shim_arena *arena, const struct shim_texts *record, const char *key)
+static const char *recorded(struct shim_arena *arena, const struct shim_strings *record, const char *key)
 {
     const char *start = shim_format(arena, "set(%s \"", key);
     FOR_EACH (const char, line, *record)
@@ -42,7 +42,7 @@ static struct toolkit find_compiler(struct build *build)
     // The record hides the cache, as it does when CMake reads it.
     static const char *const keys[] = {"CMAKE_CUDA_COMPILER", "CMAKE_CUDA_COMPILER_ID",
                                        "CMAKE_CUDA_COMPILER_VERSION"};
-    struct shim_texts record = compiler_record(build);
+    struct shim_strings record = compiler_record(build);
     build->asked_compiler = cached_path(&build->cache, "CMAKE_CUDA_COMPILER");
     for (size_t i = 0; i < COUNT(keys); i++) {
         const char *value = recorded(build->arena, &record, keys[i]);
@@ -60,7 +60,7 @@ static const char *read_cache(struct build *build)
 {
     struct shim_arena *arena = build->arena;
     const char *path = build->cache_file;
-    struct shim_texts lines;
+    struct shim_strings lines;
     if (!read_lines(arena, path, &lines))
         return shim_format(
             arena,

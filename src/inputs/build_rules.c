@@ -31,7 +31,7 @@ void add_architectures_in_flags(struct architectures *architectures, const char 
 void add_architectures_in_list(struct shim_arena *arena, struct architectures *architectures,
                                const char *list)
 {
-    struct shim_texts items = shim_split(arena, list, "; ,");
+    struct shim_strings items = shim_split(arena, list, "; ,");
     FOR_EACH (const char, item, items) {
         const char *dot = strchr(item, '.');
         unsigned number = shim_leading_number(item);
@@ -84,7 +84,7 @@ static void add_words(struct shim_arena *arena, struct link_step *step, const ch
     }
 }
 
-void parse_ninja(struct build_rules *rules, const char *file, const struct shim_texts *lines)
+void parse_ninja(struct build_rules *rules, const char *file, const struct shim_strings *lines)
 {
     struct shim_arena *arena = rules->arena;
     struct link_step *step = NULL;
@@ -104,7 +104,7 @@ void parse_ninja(struct build_rules *rules, const char *file, const struct shim_
 }
 
 // Each configuration has a list of its own, and is a link of its own.
-void parse_vcxproj(struct build_rules *rules, const char *file, const struct shim_texts *lines)
+void parse_vcxproj(struct build_rules *rules, const char *file, const struct shim_strings *lines)
 {
     static const char libraries[] = "<AdditionalDependencies>";
     static const char directories[] = "<AdditionalLibraryDirectories>";
@@ -125,7 +125,7 @@ void parse_vcxproj(struct build_rules *rules, const char *file, const struct shi
     }
 }
 
-void parse_link_command(struct build_rules *rules, const char *file, const struct shim_texts *lines)
+void parse_link_command(struct build_rules *rules, const char *file, const struct shim_strings *lines)
 {
     struct shim_arena *arena = rules->arena;
     struct link_step *step = add_link_step(rules, file, stem_of(arena, shim_directory_of(arena, file)));

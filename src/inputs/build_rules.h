@@ -17,8 +17,8 @@ struct architectures {
 
 struct link_step {
     const char *target;
-    const char *file;        // NULL if it is not written yet
-    struct shim_texts words; // the -L options, and those that may name a library of CUDA's
+    const char *file;          // NULL if it is not written yet
+    struct shim_strings words; // the -L options, and those that may name a library of CUDA's
 };
 
 SHIM_LIST(link_steps, const struct link_step);
@@ -37,10 +37,10 @@ void add_architectures_in_list(struct shim_arena *arena, struct architectures *a
                                const char *list);
 
 // Each takes the lines of one file.
-void parse_ninja(struct build_rules *rules, const char *file, const struct shim_texts *lines);
-void parse_vcxproj(struct build_rules *rules, const char *file, const struct shim_texts *lines);
+void parse_ninja(struct build_rules *rules, const char *file, const struct shim_strings *lines);
+void parse_vcxproj(struct build_rules *rules, const char *file, const struct shim_strings *lines);
 // A link.txt, with its response files.
-void parse_link_command(struct build_rules *rules, const char *file, const struct shim_texts *lines);
+void parse_link_command(struct build_rules *rules, const char *file, const struct shim_strings *lines);
 // A cache entry that lists libraries. The value may be NULL.
 void parse_link_setting(struct build_rules *rules, const char *file, const char *key, const char *value);
 

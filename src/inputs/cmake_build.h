@@ -26,7 +26,7 @@ const char *read_build_folder(struct shim_arena *arena, const char *folder, cons
 // Fills `rules` from the generated files.
 void read_build_rules(struct build *build);
 // The lines that cmake/facts.cmake writes. Each part of them is a build of which little is known.
-struct builds builds_in_facts(struct shim_arena *arena, const char *folder, const struct shim_texts *lines);
+struct builds builds_in_facts(struct shim_arena *arena, const char *folder, const struct shim_strings *lines);
 
 // Its version is what CMake found it to be, if the cache tells, and otherwise what its files say.
 struct toolkit compiler_in(const struct cmake_cache *cache);

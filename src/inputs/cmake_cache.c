@@ -42,7 +42,7 @@ static const char *line_of(const struct cmake_cache *cache, const char *key)
 static const char *value_of(const struct cmake_cache *cache, const char *key)
 {
     const char *line = line_of(cache, key);
-    return value_in(cache->arena, &(struct shim_texts){.items = &line, .count = line != NULL}, key);
+    return value_in(cache->arena, &(struct shim_strings){.items = &line, .count = line != NULL}, key);
 }
 
 bool search_failed(const struct cmake_cache *cache, const char *key)
@@ -105,7 +105,7 @@ static const char *find_libtorch(const struct cmake_cache *cache)
     return shim_copy_part(cache->arena, path, length);
 }
 
-bool parse_cmake_cache(struct shim_arena *arena, const struct shim_texts *lines, struct cmake_cache *cache)
+bool parse_cmake_cache(struct shim_arena *arena, const struct shim_strings *lines, struct cmake_cache *cache)
 {
     bool has_entry = false;
     *cache = (struct cmake_cache){arena, .lines = *lines};

@@ -7,7 +7,7 @@
 // Texts are NULL where the cache does not tell.
 struct cmake_cache {
     struct shim_arena *arena;
-    struct shim_texts lines;
+    struct shim_strings lines;
     bool from_windows;
     bool for_visual_studio;
     bool uses_cuda;
@@ -19,7 +19,7 @@ struct cmake_cache {
 };
 
 // False if the lines are no CMake cache.
-bool parse_cmake_cache(struct shim_arena *arena, const struct shim_texts *lines, struct cmake_cache *cache);
+bool parse_cmake_cache(struct shim_arena *arena, const struct shim_strings *lines, struct cmake_cache *cache);
 // NULL if the entry is absent, empty, or a search that failed.
 const char *cached(const struct cmake_cache *cache, const char *key);
 // The same, with '/' for '\'.

@@ -16,7 +16,7 @@ static const char *as_link_word(const struct build *build, const char *item)
 static void add_link(struct build *build, const struct cmake_cache *link)
 {
     struct shim_arena *arena = build->arena;
-    struct shim_texts words = shim_split(arena, cached(link, "LINKED_ITEMS"), ";");
+    struct shim_strings words = shim_split(arena, cached(link, "LINKED_ITEMS"), ";");
     const char *runtime = cached(link, "ADDED_RUNTIME");
     if (matches_any_case(arena, "shared|static", runtime)) {
         shim_push(arena, &words, "cudadevrt");
@@ -57,11 +57,11 @@ static struct build *build_of(const char *folder, const struct cmake_cache *cach
     return KEEP(arena, struct build, &build);
 }
 
-struct builds builds_in_facts(struct shim_arena *arena, const char *folder, const struct shim_texts *lines)
+struct builds builds_in_facts(struct shim_arena *arena, const char *folder, const struct shim_strings *lines)
 {
     struct builds builds = {0};
     struct build *latest = NULL;
-    struct shim_texts part = {0};
+    struct shim_strings part = {0};
     FOR_EACH (const char, line, *lines) {
         if (!shim_equal(line, END_OF_PART)) {
             shim_push(arena, &part, line);
@@ -69,7 +69,7 @@ struct builds builds_in_facts(struct shim_arena *arena, const char *folder, cons
         }
         struct cmake_cache cache;
         (void)parse_cmake_cache(arena, &part, &cache);
-        part = (struct shim_texts){0};
+        part = (struct shim_strings){0};
         if (latest && cached(&cache, "TARGET")) {
             add_link(latest, &cache);
         } else {

@@ -4,14 +4,14 @@
 #include "inputs/text_file.h"
 #include "os/paths.h"
 
-struct shim_texts conda_owners(struct shim_arena *arena, const char *prefix, const char *file)
+struct shim_strings conda_owners(struct shim_arena *arena, const char *prefix, const char *file)
 {
     const char *meta = shim_path(arena, prefix, "conda-meta");
     const char *likely = shim_is_nvidias(arena, file)
                              ? "cu*-*-*.json|libcu*-*-*.json|libn*-*-*.json|n*-*-*.json"
                              : "*-*-*.json";
-    struct shim_texts records = shim_os_list(arena, meta, likely);
-    struct shim_texts owners = {0};
+    struct shim_strings records = shim_os_list(arena, meta, likely);
+    struct shim_strings owners = {0};
     const char *entry = shim_format(arena, "/%s\"", file);
     shim_put_in_order(&records);
     FOR_EACH (const char, record, records)

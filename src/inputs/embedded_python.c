@@ -12,7 +12,7 @@ static const char *file_for(struct shim_arena *arena, const char *directory, con
 
 static void read_line(struct shim_arena *arena, struct embedding *embedding, const char *line)
 {
-    struct shim_texts uncommented = lines_of(arena, shim_copy_part(arena, line, strcspn(line, "#")));
+    struct shim_strings uncommented = lines_of(arena, shim_copy_part(arena, line, strcspn(line, "#")));
     if (!uncommented.count)
         return;
     line = uncommented.items[0];
@@ -31,13 +31,13 @@ const struct embedding *embedding_of(struct workload *workload, const char *inte
         return NULL;
     const char *directory = shim_os_real_path(arena, shim_directory_of(arena, interpreter));
     struct embedding embedding = {0};
-    struct shim_texts dlls = shim_os_list(arena, directory, "python3[0-9]*.dll");
+    struct shim_strings dlls = shim_os_list(arena, directory, "python3[0-9]*.dll");
     FOR_EACH (const char, dll, dlls)
         embedding.file = embedding.file ? embedding.file : file_for(arena, directory, dll);
     embedding.is_of_dll = embedding.file != NULL;
     if (!embedding.file && !(embedding.file = file_for(arena, directory, shim_base_name(interpreter))))
         return NULL;
-    struct shim_texts lines;
+    struct shim_strings lines;
     if (!read_lines(arena, embedding.file, &lines))
         refuse(workload, embedding.file, "it is unreadable, not UTF-8 text, or too large",
                "check its permissions, and save it as UTF-8");

@@ -7,7 +7,7 @@
 
 struct embedding {
     const char *file;
-    struct shim_texts directories;
+    struct shim_strings directories;
     bool imports_site;
     bool is_of_dll; // the file is named after Python's DLL, and so holds for any program that uses that
 };

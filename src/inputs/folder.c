@@ -5,7 +5,7 @@
 #include "inputs/conda.h"
 #include "inputs/launcher.h"
 #include "inputs/manifest.h"
-#include "inputs/openings.h"
+#include "inputs/opened_names.h"
 #include "inputs/python.h"
 #include "inputs/script.h"
 #include "os/files.h"
@@ -96,7 +96,7 @@ static void read_file(struct contents *contents, const char *path)
 }
 
 // What a bundle added is examined where something loads it, and is no plug-in.
-static void read_files(struct contents *contents, const struct shim_texts *files)
+static void read_files(struct contents *contents, const struct shim_strings *files)
 {
     struct shim_arena *arena = contents->workload->arena;
     struct manifest manifest;
@@ -109,9 +109,10 @@ static void read_files(struct contents *contents, const struct shim_texts *files
         if (!map_get(&bundled, path))
             read_file(contents, path);
         else if (launcher && !shim_exists(arena, launcher->program))
-            start_by_launcher(contents->workload,
-                              add_launch(contents->workload, add_job(contents->workload, path, path), NULL),
-                              launcher);
+            start_by_launcher(
+                contents->workload,
+                describe_process(contents->workload, add_process_group(contents->workload, path, path), NULL),
+                launcher);
     }
 }
 
@@ -207,7 +208,7 @@ static void find_cycles(struct contents *contents)
 }
 
 static struct contents read_contents(struct workload *workload, const char *root,
-                                     const struct shim_texts *files)
+                                     const struct shim_strings *files)
 {
     struct contents contents = {workload, root, .companions = NEW(workload->arena, struct map)};
     read_files(&contents, files);
@@ -257,13 +258,13 @@ static size_t likeliest_host(const struct contents *contents, const struct shim_
     return best;
 }
 
-static struct job *add_folders_program(struct workload *workload, const char *program)
+static struct process_group *add_folders_program(struct workload *workload, const char *program)
 {
     const struct launcher *launcher = read_launcher(workload->arena, launcher_path(workload->arena, program));
     const char *start = launcher ? launcher->path : program;
-    struct job *job = add_job(workload, start, start);
-    start_by_launcher(workload, add_launch(workload, job, program), launcher);
-    return job;
+    struct process_group *group = add_process_group(workload, start, start);
+    start_by_launcher(workload, describe_process(workload, group, program), launcher);
+    return group;
 }
 
 bool is_main_program(struct shim_arena *arena, const char *program, const char *root)
@@ -294,7 +295,7 @@ static bool is_optional_extra(const struct contents *contents, const struct shim
             map_get(contents->companions, name_key(arena, needed)) ||
             conda_owners(arena, contents->root, needed).count)
             continue;
-        struct shim_texts owners = conda_owners(arena, contents->root, shim_base_name(plug_in->path));
+        struct shim_strings owners = conda_owners(arena, contents->root, shim_base_name(plug_in->path));
         const char *package = shim_package_for(arena, &name, SHIM_CONDA_PACKAGE, 0);
         if (owners.count && !(package && conda_depends_on(arena, contents->root, owners.items[0], package)))
             return true;
@@ -302,18 +303,20 @@ static bool is_optional_extra(const struct contents *contents, const struct shim
     return false;
 }
 
-static struct launch *add_plug_in(const struct contents *contents, struct job *job, const char *host,
-                                  const struct shim_module *plug_in)
+static struct process *add_plug_in(const struct contents *contents, struct process_group *group,
+                                   const char *host, const struct shim_module *plug_in)
 {
-    struct launch *launch = add_launch(contents->workload, job, host);
-    launch->companions = contents->companions;
-    launch->own_library_path = contents->frozen;
-    // What was frozen may have taken its builder's driver along. One launch is enough to tell.
-    launch->may_open_driver = contents->frozen && job->launches.count == 2;
-    add_opened_file(contents->workload->arena, launch,
-                    (struct opened_file){plug_in->path, .is_optional = true,
-                                         .is_dispensable = is_optional_extra(contents, plug_in)});
-    return launch;
+    struct process *process = describe_process(contents->workload, group, host);
+    process->companions = contents->companions;
+    process->own_library_path = contents->frozen;
+    // What was frozen may have taken its builder's driver along. One process is enough to tell.
+    process->may_open_driver = contents->frozen && group->processes.count == 2;
+    add_opened_file(contents->workload->arena, process,
+                    (struct opened_file){plug_in->path, .may_fail = true,
+                                         .necessity = is_optional_extra(contents, plug_in)
+                                                          ? NECESSITY_OPTIONAL
+                                                          : NECESSITY_REQUIRED});
+    return process;
 }
 
 // The guess may be wrong, and the host may be a program from elsewhere.
@@ -323,25 +326,25 @@ static void add_other_hosts(const struct contents *contents, const struct shim_m
     enum {
         MOST_HOSTS = 8
     };
-    struct job *bystanders = &contents->workload->bystanders;
-    add_plug_in(contents, bystanders, NULL, plug_in)->is_bystander = true;
+    struct process_group *other_processes = &contents->workload->other_processes;
+    add_plug_in(contents, other_processes, NULL, plug_in)->is_other_process = true;
     for (size_t i = 0; i < contents->programs.count && i < MOST_HOSTS; i++)
         if (i != likeliest)
-            add_plug_in(contents, bystanders, contents->programs.items[i]->path, plug_in)->is_bystander =
-                true;
+            add_plug_in(contents, other_processes, contents->programs.items[i]->path, plug_in)
+                ->is_other_process = true;
 }
 
 // Returns the venvs and the embedded Pythons below the root, and leaves the files that are in none.
-static struct shim_texts take_out_environments(struct shim_arena *arena, const char *root,
-                                               struct shim_texts *files)
+static struct shim_strings take_out_environments(struct shim_arena *arena, const char *root,
+                                                 struct shim_strings *files)
 {
-    struct shim_texts environments = {0};
+    struct shim_strings environments = {0};
     FOR_EACH (const char, file, *files)
         if ((shim_equal(shim_base_name(file), VENV_SETTINGS) || marks_embedded_python(arena, file)) &&
             !shim_equal(shim_directory_of(arena, file), root))
             shim_push_new(arena, &environments, shim_directory_of(arena, file));
     FOR_EACH (const char, environment, environments) {
-        struct shim_texts others = {0};
+        struct shim_strings others = {0};
         FOR_EACH (const char, file, *files)
             if (!is_inside(file, environment))
                 shim_push(arena, &others, file);
@@ -356,11 +359,11 @@ const char *add_folder(struct workload *workload, const char *directory)
     const char *root = shim_os_real_path(arena, directory);
     struct tree_walk walk = {workload, may_hold_code, .may_be_compiled = any_name, .root = root};
     walk_tree(&walk, root);
-    struct shim_texts environments = take_out_environments(arena, root, &walk.files);
+    struct shim_strings environments = take_out_environments(arena, root, &walk.files);
     struct contents contents = read_contents(workload, root, &walk.files);
     contents.programs = main_ones_first(&contents);
     uint64_t openers = find_openers(&contents);
-    struct jobs hosts = {0};
+    struct process_groups hosts = {0};
     FOR_EACH (const struct shim_module, program, contents.programs)
         shim_push(arena, &hosts, add_folders_program(workload, program->path));
     FOR_EACH (const struct shim_module, library, contents.libraries) {
@@ -371,17 +374,17 @@ const char *add_folder(struct workload *workload, const char *directory)
             continue;
         }
         size_t likeliest = likeliest_host(&contents, library, openers);
-        const struct launch *host = hosts.items[likeliest]->launches.items[0];
+        const struct process *host = hosts.items[likeliest]->processes.items[0];
         start_by_launcher(workload, add_plug_in(&contents, hosts.items[likeliest], host->program, library),
                           host->launcher);
         add_other_hosts(&contents, library, likeliest);
     }
     bool is_environment = is_directory(arena, shim_path(arena, root, "conda-meta"));
-    FOR_EACH (const struct job, host, hosts)
-        FOR_EACH (struct launch, launch, host->launches)
-            launch->is_one_of_many = is_environment;
-    FOR_EACH (const struct job, host, hosts)
-        host->launches.items[0]->companions = contents.companions;
+    FOR_EACH (const struct process_group, host, hosts)
+        FOR_EACH (struct process, process, host->processes)
+            process->is_one_of_many = is_environment;
+    FOR_EACH (const struct process_group, host, hosts)
+        host->processes.items[0]->companions = contents.companions;
     const char *main_program = hosts.count ? contents.programs.items[0]->path : NULL;
     FOR_EACH (const char, environment, environments) {
         const struct python *python = python_in_folder(workload, environment);
@@ -407,12 +410,12 @@ static bool may_be_prefix_code(const char *name)
 }
 
 // conda keeps PyTorch's libraries in `lib`, and links to them from the package, with which they are examined.
-static bool belongs_to_package(struct shim_arena *arena, const struct launches *launches,
+static bool belongs_to_package(struct shim_arena *arena, const struct processes *processes,
                                const struct shim_module *library)
 {
-    FOR_EACH (const struct launch, launch, *launches) {
-        const char *path = launch->package
-                               ? map_get(launch->companions, name_key(arena, shim_base_name(library->path)))
+    FOR_EACH (const struct process, process, *processes) {
+        const char *path = process->package
+                               ? map_get(process->companions, name_key(arena, shim_base_name(library->path)))
                                : NULL;
         struct shim_file_info file = path ? shim_os_stat(arena, path) : (struct shim_file_info){0};
         if (shim_same_file(&file, &library->object.file))
@@ -425,7 +428,7 @@ void add_prefix(struct workload *workload, const char *prefix, bool everywhere)
 {
     struct shim_arena *arena = workload->arena;
     struct tree_walk walk = {workload, may_hold_prefix_code, .may_be_compiled = may_be_prefix_code};
-    struct shim_texts directories =
+    struct shim_strings directories =
         shim_expand(arena, prefix, everywhere ? "" : "bin|bin.*|sbin|lib|libexec", "");
     shim_put_in_order(&directories);
     FOR_EACH (const char, directory, directories) {
@@ -434,32 +437,33 @@ void add_prefix(struct workload *workload, const char *prefix, bool everywhere)
         walk_tree(&walk, directory);
     }
     struct contents contents = read_contents(workload, prefix, &walk.files);
-    struct launches earlier = all_launches(workload);
-    struct launches launches = {0};
+    struct processes earlier = all_processes(workload);
+    struct processes processes = {0};
     FOR_EACH (const struct shim_module, program, contents.programs)
-        shim_push(arena, &launches, add_folders_program(workload, program->path)->launches.items[0]);
+        shim_push(arena, &processes, add_folders_program(workload, program->path)->processes.items[0]);
     FOR_EACH (const struct shim_module, library, contents.libraries)
         if (is_plug_in(&contents, library) && !belongs_to_package(arena, &earlier, library))
-            shim_push(arena, &launches,
-                      add_plug_in(&contents, add_job(workload, NULL, library->path), NULL, library));
-    FOR_EACH (struct launch, launch, launches) {
-        launch->is_one_of_many = true;
-        launch->may_open_driver = false;
+            shim_push(
+                arena, &processes,
+                add_plug_in(&contents, add_process_group(workload, NULL, library->path), NULL, library));
+    FOR_EACH (struct process, process, processes) {
+        process->is_one_of_many = true;
+        process->may_open_driver = false;
     }
 }
 
-struct shim_texts main_files(struct shim_arena *arena, const char *directory)
+struct shim_strings main_files(struct shim_arena *arena, const char *directory)
 {
-    struct shim_texts files = shim_expand(arena, directory, "*", "");
-    struct shim_texts in_bin = shim_expand(arena, directory, "bin/*", "");
+    struct shim_strings files = shim_expand(arena, directory, "*", "");
+    struct shim_strings in_bin = shim_expand(arena, directory, "bin/*", "");
     shim_push_all(arena, &files, &in_bin);
     return files;
 }
 
-struct shim_texts main_programs(struct shim_arena *arena, const char *directory)
+struct shim_strings main_programs(struct shim_arena *arena, const char *directory)
 {
-    struct shim_texts programs = {0};
-    struct shim_texts files = main_files(arena, directory);
+    struct shim_strings programs = {0};
+    struct shim_strings files = main_files(arena, directory);
     struct shim_object object;
     FOR_EACH (const char, file, files)
         if (!shim_object_read(arena, file, NULL, &object) && is_program(&object) && object.needed.count)
@@ -469,15 +473,15 @@ struct shim_texts main_programs(struct shim_arena *arena, const char *directory)
 
 bool has_several_programs(struct shim_arena *arena, const char *root, const struct workload *workload)
 {
-    struct shim_texts programs = {0};
-    struct shim_texts files = main_files(arena, root);
+    struct shim_strings programs = {0};
+    struct shim_strings files = main_files(arena, root);
     struct shim_object object;
     FOR_EACH (const char, file, files)
         if (is_script(arena, file) ? !read_launcher(arena, file)
                                    : !shim_object_read(arena, file, NULL, &object) && is_program(&object))
             shim_push_new(arena, &programs, shim_os_real_path(arena, file));
-    FOR_EACH (const struct job, job, workload->jobs) {
-        const char *program = job->launches.items[0]->program;
+    FOR_EACH (const struct process_group, group, workload->groups) {
+        const char *program = group->processes.items[0]->program;
         if (programs.count < 2 && program && is_inside(program = shim_os_real_path(arena, program), root))
             shim_push_new(arena, &programs, program);
     }

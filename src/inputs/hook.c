@@ -8,7 +8,7 @@
 
 bool has_hook(struct shim_arena *arena, const char *site)
 {
-    struct shim_texts lines;
+    struct shim_strings lines;
     read_lines(arena, shim_path(arena, site, HOOK_PATH_FILE), &lines);
     FOR_EACH (const char, line, lines)
         if (shim_match("import *" BUNDLED_DIRECTORY "*", line))
@@ -21,7 +21,7 @@ bool has_hook(struct shim_arena *arena, const char *site)
 static bool remember_places_in(struct workload *workload, const char *text)
 {
     struct shim_arena *arena = workload->arena;
-    struct shim_texts variables = {0};
+    struct shim_strings variables = {0};
     const char *first = text ? strstr(text, "b\"") : NULL;
     for (const char *at = first; at; at = strstr(at + strlen("b\""), "b\"")) {
         const char *literal = shim_copy_part(arena, at + strlen("b\""), strcspn(at + strlen("b\""), "\""));

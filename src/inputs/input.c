@@ -17,10 +17,10 @@ static void refuse_input(struct workload *workload, const char *path, const char
            "build folder");
 }
 
-void add_command(struct workload *workload, const char *file, const struct shim_texts *words)
+void add_command(struct workload *workload, const char *file, const struct shim_strings *words)
 {
     struct shim_arena *arena = workload->arena;
-    struct shim_texts arguments = {0};
+    struct shim_strings arguments = {0};
     for (size_t i = 1; i < words->count; i++)
         shim_push(arena, &arguments, words->items[i]);
     const char *program = behind_scripts(arena, file, &arguments);
@@ -44,20 +44,20 @@ static void add_environment(struct workload *workload, struct input *input, cons
 {
     input->start = python->interpreter;
     add_python(workload, input, python);
-    const char *bundle = workload->jobs.items[workload->jobs.count - 1]->launches.items[0]->bundle;
-    size_t first_job = workload->jobs.count;
+    const char *bundle = workload->groups.items[workload->groups.count - 1]->processes.items[0]->bundle;
+    size_t first_group = workload->groups.count;
     add_prefix(workload, python->root, python->interpreter && !python->is_managed);
     // No program depends on such a library, so it is taken to be for Python code to open.
     const char *libraries =
         shim_os_real_path(workload->arena, shim_path(workload->arena, python->root, "lib"));
-    for (size_t i = first_job; i < workload->jobs.count; i++) {
-        struct launch *launch = workload->jobs.items[i]->launches.items[0];
-        launch->is_pythons =
-            !launch->program && launch->files.count && HOST_SYSTEM->has_global_scope &&
+    for (size_t i = first_group; i < workload->groups.count; i++) {
+        struct process *process = workload->groups.items[i]->processes.items[0];
+        process->is_pythons =
+            !process->program && process->files.count && HOST_SYSTEM->has_global_scope &&
             shim_equal(shim_directory_of(workload->arena,
-                                         shim_os_real_path(workload->arena, launch->files.items[0]->path)),
+                                         shim_os_real_path(workload->arena, process->files.items[0]->path)),
                        libraries);
-        launch->bundle = launch->is_pythons ? bundle : launch->bundle;
+        process->bundle = process->is_pythons ? bundle : process->bundle;
     }
 }
 
@@ -71,10 +71,10 @@ const char *application_root(struct shim_arena *arena, const char *path)
 
 static void add_build_folder(struct workload *workload, struct input *input)
 {
-    size_t jobs_before = workload->jobs.count;
+    size_t groups_before = workload->groups.count;
     input->kind = INPUT_BUILD_FOLDER;
     add_folder(workload, input->path);
-    input->has_code = workload->jobs.count > jobs_before;
+    input->has_code = workload->groups.count > groups_before;
 }
 
 static void add_directory(struct workload *workload, struct input *input)
@@ -90,10 +90,10 @@ static void add_directory(struct workload *workload, struct input *input)
         add_libtorch(workload, input->path);
     } else {
         input->kind = INPUT_APPLICATION;
-        size_t jobs_before = workload->jobs.count;
+        size_t groups_before = workload->groups.count;
         input->start = add_folder(workload, input->path);
         input->root = application_root(arena, input->path);
-        if (workload->jobs.count == jobs_before)
+        if (workload->groups.count == groups_before)
             refuse_input(workload, input->path, "it holds no programs or libraries, or cannot be listed");
     }
 }
@@ -108,7 +108,7 @@ static const char *reason_not_to_read(enum shim_defect defect, const struct shim
 }
 
 static void add_executable(struct workload *workload, struct input *input, const char *file,
-                           const struct shim_texts *arguments)
+                           const struct shim_strings *arguments)
 {
     struct shim_arena *arena = workload->arena;
     input->start = input->path;
@@ -117,7 +117,7 @@ static void add_executable(struct workload *workload, struct input *input, const
         add_python(workload, input, python);
         return;
     }
-    add_launch(workload, add_job(workload, input->path, input->path), file);
+    describe_process(workload, add_process_group(workload, input->path, input->path), file);
     input->kind = arguments->count ? INPUT_SCRIPT : INPUT_PROGRAM;
     if (arguments->count)
         add_unknown(workload, shim_format(arena, "%s is a script, so only its interpreter, %s, was examined",
@@ -129,7 +129,7 @@ static void add_executable(struct workload *workload, struct input *input, const
 static void add_file(struct workload *workload, struct input *input)
 {
     struct shim_arena *arena = workload->arena;
-    struct shim_texts arguments = {0};
+    struct shim_strings arguments = {0};
     const char *file = behind_scripts(arena, input->path, &arguments);
     if (!arguments.count && is_python_source(input->path) && shim_exists(arena, input->path)) {
         shim_push(arena, &arguments, input->path);
@@ -161,15 +161,15 @@ static void add_file(struct workload *workload, struct input *input)
 
 static void add_batch(struct workload *workload, struct input *input)
 {
-    size_t first = workload->jobs.count;
+    size_t first = workload->groups.count;
     input->kind = INPUT_SCRIPT;
     input->start = input->path;
     if (!add_batch_file(workload, input->path))
         refuse(workload, input->path, "no program that this batch file starts was found in its text",
                "name that program, or its folder");
-    for (size_t i = first; i < workload->jobs.count; i++)
-        if (!workload->jobs.items[i]->python || is_reached_by_variables(workload->jobs.items[i]->python))
-            workload->jobs.items[i]->start = input->path;
+    for (size_t i = first; i < workload->groups.count; i++)
+        if (!workload->groups.items[i]->python || is_reached_by_variables(workload->groups.items[i]->python))
+            workload->groups.items[i]->start = input->path;
     shim_push(workload->arena, &workload->notes,
               shim_format(workload->arena,
                           "%s is a batch file, so the programs that its text names were examined, as "
@@ -185,9 +185,10 @@ static void add_launched(struct workload *workload, struct input *input, const s
     if (!shim_exists(workload->arena, launcher->program))
         refuse(workload, launcher->program, "the launcher's program has gone",
                "remove the bundle with `cudashim bundle --undo`");
-    start_by_launcher(workload,
-                      add_launch(workload, add_job(workload, input->path, input->path), launcher->program),
-                      launcher);
+    start_by_launcher(
+        workload,
+        describe_process(workload, add_process_group(workload, input->path, input->path), launcher->program),
+        launcher);
 }
 
 static bool is_called(struct shim_arena *arena, const char *path, const char *name)
@@ -238,7 +239,7 @@ struct input add_path(struct workload *workload, const char *path)
     struct input input = {.path = program ? program : path};
     if (is_called(arena, path, VENV_SETTINGS) || is_called(arena, path, "CMakeCache.txt"))
         input.path = shim_directory_of(arena, path);
-    size_t jobs_before = workload->jobs.count;
+    size_t groups_before = workload->groups.count;
     const struct launcher *launcher = read_launcher(arena, input.path);
     if (launcher)
         add_launched(workload, &input, launcher);
@@ -248,7 +249,7 @@ struct input add_path(struct workload *workload, const char *path)
         add_batch(workload, &input);
     else
         add_file(workload, &input);
-    add_recorded_openings(workload, &input, jobs_before);
+    add_recorded_loads(workload, &input, groups_before);
     shim_push(arena, &workload->folders, application_root(arena, input.path));
     if (input.python)
         shim_push(arena, &workload->folders, input.python->root);
@@ -258,9 +259,9 @@ struct input add_path(struct workload *workload, const char *path)
 const char *active_environment(struct shim_arena *arena)
 {
     // A venv that is activated inside a conda environment goes ahead of it.
-    static const char *const variables[] = {"VIRTUAL_ENV", "CONDA_PREFIX"};
-    for (size_t i = 0; i < COUNT(variables); i++) {
-        const char *root = shim_os_variable(arena, variables[i]);
+    static const char *const envp[] = {"VIRTUAL_ENV", "CONDA_PREFIX"};
+    for (size_t i = 0; i < COUNT(envp); i++) {
+        const char *root = shim_os_variable(arena, envp[i]);
         if (root && is_directory(arena, root))
             return root;
     }

@@ -28,7 +28,7 @@ struct input {
 
 // For a command line that is about to be run, whose program is `file`. What cannot be understood adds
 // nothing.
-void add_command(struct workload *workload, const char *file, const struct shim_texts *words);
+void add_command(struct workload *workload, const char *file, const struct shim_strings *words);
 // For a path that the user asks about. Leaves a refusal in the workload if it cannot be understood.
 struct input add_path(struct workload *workload, const char *path);
 // The venv or conda environment that the shell has activated, or NULL.

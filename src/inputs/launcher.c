@@ -17,10 +17,10 @@ const char *launcher_path(struct shim_arena *arena, const char *program)
     return shim_format(arena, "%s" SUFFIX, program);
 }
 
-static struct shim_texts arguments_of(struct shim_arena *arena, const char *text, const char *call)
+static struct shim_strings arguments_of(struct shim_arena *arena, const char *text, const char *call)
 {
     const char *at = strstr(text, call);
-    return at ? unquoted_words(arena, at + strlen(call)) : (struct shim_texts){0};
+    return at ? unquoted_words(arena, at + strlen(call)) : (struct shim_strings){0};
 }
 
 const struct launcher *read_launcher(struct shim_arena *arena, const char *path)
@@ -31,7 +31,7 @@ const struct launcher *read_launcher(struct shim_arena *arena, const char *path)
     if (!text || !shim_match("#!/bin/sh*\n# Written by `cudashim bundle`*", text))
         return NULL;
     // Each call names the program, and then a directory.
-    struct shim_texts words = arguments_of(arena, text, "\ncudashim_run ");
+    struct shim_strings words = arguments_of(arena, text, "\ncudashim_run ");
     bool is_outdated = !words.count;
     words = is_outdated ? arguments_of(arena, text, "\nlaunch ") : words;
     if (words.count < 3)
@@ -60,12 +60,12 @@ const char *launcher_call(struct shim_arena *arena, const struct launcher *launc
         quoted(arena, sh, relative_path(arena, shim_directory_of(arena, launcher->path), launcher->bundle)));
 }
 
-void start_by_launcher(struct workload *workload, struct launch *launch, const struct launcher *launcher)
+void start_by_launcher(struct workload *workload, struct process *process, const struct launcher *launcher)
 {
     if (!launcher)
         return;
-    launch->launcher = launcher;
-    launch->bundle = launcher->bundle;
+    process->launcher = launcher;
+    process->bundle = launcher->bundle;
     remember_variables(workload, remembered_in(workload->arena, launcher->bundle));
     if (launcher->is_outdated)
         shim_push_new(workload->arena, &workload->outdated, launcher->path);

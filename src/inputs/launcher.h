@@ -21,7 +21,7 @@ const struct launcher *read_launcher(struct shim_arena *arena, const char *path)
 // The line that follows the template.
 const char *launcher_call(struct shim_arena *arena, const struct launcher *launcher);
 
-// Has the launch be started by it, unless it is NULL.
-void start_by_launcher(struct workload *workload, struct launch *launch, const struct launcher *launcher);
+// Has the process be started by it, unless it is NULL.
+void start_by_launcher(struct workload *workload, struct process *process, const struct launcher *launcher);
 
 #endif

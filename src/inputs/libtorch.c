@@ -6,7 +6,7 @@
 
 static bool has(struct shim_arena *arena, const char *directory, const char *pattern)
 {
-    struct shim_texts paths = shim_expand(arena, directory, pattern, "");
+    struct shim_strings paths = shim_expand(arena, directory, pattern, "");
     return paths.count && shim_exists(arena, paths.items[0]);
 }
 
@@ -23,7 +23,7 @@ bool has_own_programs(struct shim_arena *arena, const char *directory)
         return false;
     if (has(arena, directory, "libexec"))
         return true;
-    struct shim_texts programs = main_programs(arena, directory);
+    struct shim_strings programs = main_programs(arena, directory);
     FOR_EACH (const char, program, programs)
         if (!shim_match(torchs, shim_base_name(program)))
             return true;
@@ -34,11 +34,11 @@ void add_libtorch(struct workload *workload, const char *directory)
 {
     struct shim_arena *arena = workload->arena;
     directory = shim_os_real_path(arena, directory);
-    struct launch *launch = add_launch(workload, add_job(workload, NULL, directory), NULL);
+    struct process *process = describe_process(workload, add_process_group(workload, NULL, directory), NULL);
     // Its lib may be a whole conda prefix's. The others are its dependencies, tests, and what it opens with a
     // GPU.
-    struct shim_texts libraries =
+    struct shim_strings libraries =
         shim_expand(arena, directory, "lib/libtorch.so|libtorch_cuda.so|torch.dll|torch_cuda.dll", "");
     FOR_EACH (const char, library, libraries)
-        add_opened_file(arena, launch, (struct opened_file){.path = library});
+        add_opened_file(arena, process, (struct opened_file){.path = library});
 }

@@ -17,7 +17,7 @@ const char *linked_from(struct shim_arena *arena, const char *directory, const c
 
 const char *linked_from_system(struct shim_machine *machine, const char *name)
 {
-    struct shim_texts directories = {0};
+    struct shim_strings directories = {0};
     shim_push_all(machine->arena, &directories, shim_default_directories(machine, SHIM_HOST_PLATFORM));
     shim_push(machine->arena, &directories, "/usr/local/lib");
     shim_push(machine->arena, &directories, "/usr/lib64");

@@ -50,12 +50,12 @@ struct shim_candidates installed_libraries(struct shim_arena *arena)
 
 void add_machine(struct workload *workload)
 {
-    struct launch *launch = add_program(workload, NULL);
+    struct process *process = add_program(workload, NULL);
     // A stale copy of one of the driver's other libraries fails for every program.
     struct shim_names names = shim_known_names(workload->arena, SHIM_HOST_PLATFORM);
     FOR_EACH (const struct shim_name, name, names)
         if (name->library->traits & SHIM_WITH_DRIVER)
-            add_opened_name(workload->arena, launch, (struct opened_name){.name = name->file});
+            add_opened_name(workload->arena, process, (struct opened_name){.name = name->file});
     workload->installed = installed_libraries(workload->arena);
     FOR_EACH (const struct shim_candidate, library, workload->installed)
         add_library(workload, library->module.path)->may_open_driver = false;

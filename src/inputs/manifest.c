@@ -22,7 +22,7 @@ static const char *const kinds[] = {
 
 const char *escaped(struct shim_arena *arena, const char *path)
 {
-    struct shim_texts parts = {0};
+    struct shim_strings parts = {0};
     for (const unsigned char *at = (const unsigned char *)path; *at; at++)
         shim_push(arena, &parts,
                   shim_format(arena, *at <= ' ' || *at == '%' || *at >= 0x7f ? "%%%02x" : "%c", *at));
@@ -63,7 +63,7 @@ static bool parse_line(struct shim_arena *arena, const char *line, struct manife
 {
     if (strlen(line) > LONGEST_LINE || !shim_match("* *", line) || shim_match("* * * *", line))
         return false;
-    struct shim_texts words = shim_split(arena, line, " ");
+    struct shim_strings words = shim_split(arena, line, " ");
     // The first release wrote what its hook supplies. The hook itself tells, and is believed sooner.
     if (words.count == 2 && shim_equal(words.items[0], "cures"))
         return unescaped(arena, words.items[1]) != NULL;
@@ -78,7 +78,7 @@ static bool parse_line(struct shim_arena *arena, const char *line, struct manife
     return false;
 }
 
-const char *parse_manifest(struct shim_arena *arena, const struct shim_texts *lines,
+const char *parse_manifest(struct shim_arena *arena, const struct shim_strings *lines,
                            struct manifest *manifest)
 {
     *manifest = (struct manifest){0};
@@ -104,7 +104,7 @@ const char *parse_manifest(struct shim_arena *arena, const struct shim_texts *li
 const char *read_manifest(struct shim_arena *arena, const char *root, struct manifest *manifest)
 {
     const char *path = shim_path(arena, root, MANIFEST_NAME);
-    struct shim_texts lines;
+    struct shim_strings lines;
     *manifest = (struct manifest){0};
     if (!is_taken(arena, path))
         return NULL;
@@ -132,7 +132,7 @@ bool is_edited(struct shim_arena *arena, const char *root, const char *path)
 
 const char *manifest_text(struct shim_arena *arena, const struct manifest *manifest)
 {
-    struct shim_texts lines = {0};
+    struct shim_strings lines = {0};
     shim_push(arena, &lines,
               shim_format(arena, HEADING "%d\n# What was added here. `cudashim bundle --undo` removes it.\n",
                           FORMAT_VERSION));

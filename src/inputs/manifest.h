@@ -25,7 +25,7 @@ struct manifest {
 };
 
 // Returns NULL, or what is wrong with the lines.
-const char *parse_manifest(struct shim_arena *arena, const struct shim_texts *lines,
+const char *parse_manifest(struct shim_arena *arena, const struct shim_strings *lines,
                            struct manifest *manifest);
 // The same for the manifest in a folder, which is empty if there is none.
 const char *read_manifest(struct shim_arena *arena, const char *root, struct manifest *manifest);

@@ -28,17 +28,17 @@ static void add_named_batch_file(struct workload *workload, const char *path)
     workload->refusal = refusal;
 }
 
-static void add_named_programs(struct workload *workload, const char *parent, const struct shim_texts *words)
+static void add_named_programs(struct workload *workload, const char *parent, const struct shim_strings *argv)
 {
     struct shim_arena *arena = workload->arena;
     struct map seen = {0};
     map_add(arena, &seen, shim_os_real_path(arena, parent), parent);
-    for (size_t i = 1; i < words->count && i <= MOST_ARGUMENTS; i++) {
-        const char *word = words->items[i];
+    for (size_t i = 1; i < argv->count && i <= MOST_ARGUMENTS; i++) {
+        const char *word = argv->items[i];
         const char *file = !*word || *word == '-' ? NULL : find_program(arena, word);
         if (!file || !map_add(arena, &seen, shim_os_real_path(arena, file), file))
             continue;
-        struct shim_texts rest = {.items = words->items + i, .count = words->count - i};
+        struct shim_strings rest = {.items = argv->items + i, .count = argv->count - i};
         if (is_batch_file(arena, file))
             add_named_batch_file(workload, file);
         else if (can_be_started(arena, file))
@@ -46,21 +46,21 @@ static void add_named_programs(struct workload *workload, const char *parent, co
     }
 }
 
-void add_start(struct workload *workload, const char *file, const struct shim_texts *words,
+void add_start(struct workload *workload, const char *file, const struct shim_strings *argv,
                const struct shim_look *look)
 {
     workload->program = file;
-    workload->words = words;
-    add_command(workload, file, words);
+    workload->argv = argv;
+    add_command(workload, file, argv);
     if (!look->hides_children)
         return;
     workload->may_change_user = is_superuser() && look->why_not_followed;
     bool was_followed = workload->is_followed;
-    size_t first_child = workload->jobs.count;
+    size_t first_child = workload->groups.count;
     workload->is_followed = false;
     if (is_batch_file(workload->arena, file))
         add_batch_file(workload, file);
-    add_named_programs(workload, file, words);
+    add_named_programs(workload, file, argv);
     treat_as_children(workload, first_child);
     workload->is_followed = was_followed;
 }

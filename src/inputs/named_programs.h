@@ -7,7 +7,7 @@
 
 // As add_command(). For such a parent it adds the programs that its arguments name, or its text if it is a
 // batch file, since they will inherit its fix.
-void add_start(struct workload *workload, const char *file, const struct shim_texts *words,
+void add_start(struct workload *workload, const char *file, const struct shim_strings *argv,
                const struct shim_look *look);
 
 #endif

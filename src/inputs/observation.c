@@ -6,7 +6,7 @@
 #include "resolve/recording.h"
 
 enum {
-    OPENING_FIELDS = 6,
+    LOAD_FIELDS = 6,
     RESULT_FIELDS = 3,
     START_FIELDS = 3 // ahead of the variables
 };
@@ -29,37 +29,37 @@ static const char *next_text(struct reader *reader)
     return text;
 }
 
-static struct seen_process *add_process(struct reader *reader, const struct shim_texts *fields)
+static struct seen_process *add_seen(struct reader *reader, const struct shim_strings *fields)
 {
     struct seen_process *process = NEW(reader->arena, struct seen_process);
     *process = (struct seen_process){fields->items[1], .directory = fields->items[2],
                                      .has_failed = reader->has_failed};
     for (size_t i = START_FIELDS; i < fields->count; i++)
         if (strchr(fields->items[i], '='))
-            shim_push(reader->arena, &process->variables, fields->items[i]);
+            shim_push(reader->arena, &process->envp, fields->items[i]);
     shim_push(reader->arena, &reader->processes, process);
     return process;
 }
 
-static void add_opening(struct reader *reader, struct seen_process *process, const char *const *fields)
+static void add_load(struct reader *reader, struct seen_process *process, const char *const *fields)
 {
-    struct seen_opening *opening = NEW(reader->arena, struct seen_opening);
-    *opening = (struct seen_opening){fields[2], fields[3], fields[4], .is_global = *fields[5] != 0};
-    map_set(reader->arena, &reader->calls, fields[1], opening);
-    shim_push(reader->arena, &process->openings, opening);
+    struct seen_load *load = NEW(reader->arena, struct seen_load);
+    *load = (struct seen_load){fields[2], fields[3], fields[4], .is_global = *fields[5] != 0};
+    map_set(reader->arena, &reader->calls, fields[1], load);
+    shim_push(reader->arena, &process->loads, load);
 }
 
-static void add_result(struct seen_opening *opening, const char *file, const char *reason)
+static void add_result(struct seen_load *load, const char *file, const char *reason)
 {
-    opening->result = (struct seen_result){!*reason, *reason ? reason : NULL};
-    opening->file = *file ? file : opening->file;
+    load->result = (struct seen_result){!*reason, *reason ? reason : NULL};
+    load->file = *file ? file : load->file;
 }
 
 static bool read_record(struct reader *reader)
 {
     const char *kind = next_text(reader);
     const char *count = next_text(reader);
-    struct shim_texts fields = {0};
+    struct shim_strings fields = {0};
     for (unsigned left = count ? shim_leading_number(count) : 0; left; left--) {
         const char *field = next_text(reader);
         if (!field)
@@ -69,25 +69,25 @@ static bool read_record(struct reader *reader)
     if (fields.count < 2)
         return false;
     if (*kind == SHIM_RECORD_START && fields.count >= START_FIELDS) {
-        struct seen_process *started = add_process(reader, &fields);
+        struct seen_process *started = add_seen(reader, &fields);
         started->is_unfollowed = strchr(fields.items[0], 'u') != NULL;
         started->is_child = strchr(fields.items[0], 'c') != NULL;
         started->is_silent = true;
         return true;
     }
     if (*kind == SHIM_RECORD_PROCESS && fields.count >= START_FIELDS) {
-        struct seen_process *running = add_process(reader, &fields);
+        struct seen_process *running = add_seen(reader, &fields);
         running->has_loaded = true;
         map_set(reader->arena, &reader->by_number, fields.items[0], running);
         map_add(reader->arena, &reader->reported, shim_os_real_path(reader->arena, fields.items[1]), reader);
         return true;
     }
     struct seen_process *process = map_get(&reader->by_number, fields.items[0]);
-    struct seen_opening *call = map_get(&reader->calls, fields.items[0]);
+    struct seen_load *call = map_get(&reader->calls, fields.items[0]);
     if (*kind == SHIM_RECORD_EXIT && process)
         process->has_failed = !shim_equal(fields.items[1], "0");
-    else if (*kind == SHIM_RECORD_OPENING && process && fields.count == OPENING_FIELDS)
-        add_opening(reader, process, fields.items);
+    else if (*kind == SHIM_RECORD_LOAD && process && fields.count == LOAD_FIELDS)
+        add_load(reader, process, fields.items);
     else if (*kind == SHIM_RECORD_RESULT && call && fields.count == RESULT_FIELDS)
         add_result(call, fields.items[1], fields.items[2]);
     else
@@ -103,8 +103,8 @@ bool has_reported(struct shim_arena *arena, const struct observation *observatio
 // Its working directory if its search path depends on that, or else "".
 static const char *directory_that_counts(struct shim_arena *arena, const struct seen_process *process)
 {
-    struct shim_texts directories =
-        shim_split(arena, shim_value_among(&process->variables, "LD_LIBRARY_PATH"), ":;");
+    struct shim_strings directories =
+        shim_split(arena, shim_value_among(&process->envp, "LD_LIBRARY_PATH"), ":;");
     FOR_EACH (const char, directory, directories)
         if (!shim_os_is_absolute(directory))
             return process->directory;
@@ -113,8 +113,8 @@ static const char *directory_that_counts(struct shim_arena *arena, const struct 
 
 const char *settings_of(struct shim_arena *arena, const struct seen_process *process)
 {
-    struct shim_texts settings = {0};
-    FOR_EACH (const char, variable, process->variables)
+    struct shim_strings settings = {0};
+    FOR_EACH (const char, variable, process->envp)
         if (shim_guides_search(variable))
             shim_push(arena, &settings, variable);
     shim_put_in_order(&settings);
@@ -124,13 +124,13 @@ const char *settings_of(struct shim_arena *arena, const struct seen_process *pro
 
 static const char *key_of(struct shim_arena *arena, const struct seen_process *process)
 {
-    struct shim_texts parts = {0};
+    struct shim_strings parts = {0};
     shim_push(arena, &parts, process->program);
     shim_push(arena, &parts, shim_format(arena, "%d%d", process->has_failed, process->is_unfollowed));
     shim_push(arena, &parts, settings_of(arena, process));
-    FOR_EACH (const struct seen_opening, opening, process->openings)
+    FOR_EACH (const struct seen_load, load, process->loads)
         shim_push(arena, &parts,
-                  shim_format(arena, "%s\001%s%d", opening->name, opening->file, opening->result.has_loaded));
+                  shim_format(arena, "%s\001%s%d", load->name, load->file, load->result.has_loaded));
     return shim_join(arena, &parts, "\001");
 }
 
@@ -155,83 +155,81 @@ struct observation read_observation(struct shim_arena *arena, const char *record
     return observation;
 }
 
-// The opening that a process which failed did not get past, or NULL. Python opens modules of its own to
+// The load that a process which failed did not get past, or NULL. Python opens modules of its own to
 // report an error.
-static const struct seen_opening *fatal_opening(const struct seen_process *process)
+static const struct seen_load *fatal_load(const struct seen_process *process)
 {
-    for (size_t i = process->has_failed ? process->openings.count : 0; i > 0; i--)
-        if (!strstr(process->openings.items[i - 1]->name, "/lib-dynload/"))
-            return process->openings.items[i - 1];
+    for (size_t i = process->has_failed ? process->loads.count : 0; i > 0; i--)
+        if (!strstr(process->loads.items[i - 1]->name, "/lib-dynload/"))
+            return process->loads.items[i - 1];
     return NULL;
 }
 
-static bool has_loaded(const struct seen_opening *opening)
+static bool has_loaded(const struct seen_load *load)
 {
-    return *opening->file && !opening->result.failure;
+    return *load->file && !load->result.failure;
 }
 
 static bool has_found_another_version(struct shim_arena *arena, const struct seen_process *process,
                                       const struct shim_name *name)
 {
     struct shim_name other;
-    FOR_EACH (const struct seen_opening, opening, process->openings)
-        if (has_loaded(opening) && shim_name_parse(arena, shim_base_name(opening->name), &other) &&
+    FOR_EACH (const struct seen_load, load, process->loads)
+        if (has_loaded(load) && shim_name_parse(arena, shim_base_name(load->name), &other) &&
             shim_equal(other.stem, name->stem))
             return true;
     return false;
 }
 
 // Whether one of NVIDIA's libraries asks for a part that it cannot do without.
-static bool is_part(struct shim_arena *arena, const struct seen_opening *opening,
-                    const struct shim_name *name)
+static bool is_part(struct shim_arena *arena, const struct seen_load *load, const struct shim_name *name)
 {
     struct shim_name caller;
-    if (!shim_name_parse(arena, shim_base_name(opening->caller), &caller))
+    if (!shim_name_parse(arena, shim_base_name(load->caller), &caller))
         return false;
-    struct shim_texts parts = shim_split(arena, caller.library->parts, " ");
+    struct shim_strings parts = shim_split(arena, caller.library->parts, " ");
     return shim_listed(&parts, name->stem);
 }
 
 // cuDNN asks for each part by its full version, by ever shorter ones, and by none. The SONAME is among them.
-static const struct seen_opening *by_soname(struct shim_arena *arena, const struct seen_opening *opening,
-                                            const struct shim_name *name)
+static const struct seen_load *by_soname(struct shim_arena *arena, const struct seen_load *load,
+                                         const struct shim_name *name)
 {
     const char *major = shim_format(arena, "%u", shim_leading_number(name->version));
-    if (!is_part(arena, opening, name) || (*name->version && !shim_is_catalogued(name->library, major)))
-        return opening;
-    struct seen_opening renamed = *opening;
+    if (!is_part(arena, load, name) || (*name->version && !shim_is_catalogued(name->library, major)))
+        return load;
+    struct seen_load renamed = *load;
     renamed.name = shim_file_name(arena, SHIM_HOST_PLATFORM, name->stem, major);
-    return *name->version ? KEEP(arena, struct seen_opening, &renamed) : NULL;
+    return *name->version ? KEEP(arena, struct seen_load, &renamed) : NULL;
 }
 
-static bool asks_for_itself(struct shim_arena *arena, const struct seen_opening *opening,
+static bool asks_for_itself(struct shim_arena *arena, const struct seen_load *load,
                             const struct shim_name *name)
 {
     struct shim_name caller;
-    return shim_name_parse(arena, shim_base_name(opening->caller), &caller) &&
+    return shim_name_parse(arena, shim_base_name(load->caller), &caller) &&
            shim_equal(caller.stem, name->stem);
 }
 
-struct seen_openings names_needed_by(struct shim_arena *arena, const struct seen_process *process)
+struct seen_loads names_needed_by(struct shim_arena *arena, const struct seen_process *process)
 {
-    struct seen_openings needed = {0};
+    struct seen_loads needed = {0};
     struct shim_name name;
-    FOR_EACH (const struct seen_opening, opening, process->openings) {
-        bool counts = shim_name_parse(arena, opening->name, &name) &&
-                      !asks_for_itself(arena, opening, &name) &&
-                      (has_loaded(opening) || opening == fatal_opening(process) ||
+    FOR_EACH (const struct seen_load, load, process->loads) {
+        bool counts = shim_name_parse(arena, load->name, &name) && !asks_for_itself(arena, load, &name) &&
+                      (has_loaded(load) || load == fatal_load(process) ||
                        !has_found_another_version(arena, process, &name));
-        const struct seen_opening *named = counts ? by_soname(arena, opening, &name) : NULL;
+        const struct seen_load *named = counts ? by_soname(arena, load, &name) : NULL;
         if (named)
             shim_push(arena, &needed, named);
     }
     return needed;
 }
 
-const char *opener_of(const struct seen_opening *opening)
+const char *opener_of(const struct seen_load *load)
 {
-    return *opening->caller && !shim_match("_ctypes.*|libpython*|python*", shim_base_name(opening->caller))
-               ? opening->caller
+    return *load->caller && !shim_match("_ctypes.*|libpython*|python*", shim_base_name(load->caller))
+               ? load->caller
                : NULL;
 }
 
@@ -241,63 +239,64 @@ static bool is_python_module(const char *path)
 }
 
 // Of the tries at one file, the first that loaded it counts, or else the last.
-static void add_files(struct shim_arena *arena, struct launch *launch, const struct seen_process *process,
-                      const struct seen_opening *fatal)
+static void add_files(struct shim_arena *arena, struct process *described, const struct seen_process *process,
+                      const struct seen_load *fatal)
 {
     struct map deciding = {0};
-    FOR_EACH (const struct seen_opening, opening, process->openings) {
-        const struct seen_opening *earlier = map_get(&deciding, opening->file);
+    FOR_EACH (const struct seen_load, load, process->loads) {
+        const struct seen_load *earlier = map_get(&deciding, load->file);
         if (!earlier || !has_loaded(earlier))
-            map_set(arena, &deciding, opening->file, opening);
+            map_set(arena, &deciding, load->file, load);
     }
-    FOR_EACH (const struct seen_opening, opening, process->openings) {
+    FOR_EACH (const struct seen_load, load, process->loads) {
         // NVIDIA's are judged by the name under which they were asked for.
-        if (!*opening->file || (!strchr(opening->name, '/') && shim_is_nvidias(arena, opening->name)) ||
-            map_get(&deciding, opening->file) != opening)
+        if (!*load->file || (!strchr(load->name, '/') && shim_is_nvidias(arena, load->name)) ||
+            map_get(&deciding, load->file) != load)
             continue;
-        bool is_fatal = opening == fatal && !opening->result.has_loaded;
-        add_opened_file(arena, launch,
-                        (struct opened_file){opening->file, !is_fatal, .is_global = opening->is_global,
-                                             is_python_module(opening->file) && !is_fatal,
-                                             .is_tried_once = true, opening->result,
-                                             !is_fatal && opening->result.failure &&
-                                                 is_extra_module(arena, opening->file)});
+        bool is_fatal = load == fatal && !load->result.has_loaded;
+        enum necessity necessity = is_fatal ? NECESSITY_REQUIRED
+                                   : load->result.failure && is_extra_module(arena, load->file)
+                                       ? NECESSITY_GUESSED
+                                   : is_python_module(load->file) ? NECESSITY_OPTIONAL
+                                                                  : NECESSITY_REQUIRED;
+        add_opened_file(arena, described,
+                        (struct opened_file){load->file, !is_fatal, .is_global = load->is_global, necessity,
+                                             .is_tried_once = true, load->result});
     }
 }
 
 // Whether the process is shown not to do without the library. NVIDIA's own try optional ones. With no GPU,
 // code falls back and goes on, and so only a last load counts, and the driver's absence is ordinary.
 static bool is_missed(struct shim_arena *arena, const struct seen_process *process,
-                      const struct seen_opening *opening, bool has_gpu)
+                      const struct seen_load *load, bool has_gpu)
 {
     struct shim_name name;
-    shim_name_parse(arena, opening->name, &name);
-    if (is_part(arena, opening, &name))
+    shim_name_parse(arena, load->name, &name);
+    if (is_part(arena, load, &name))
         return true;
-    const struct seen_opening *fatal = fatal_opening(process);
-    return fatal && !shim_is_nvidias(arena, shim_base_name(opening->caller)) &&
-           (has_gpu ||
-            (shim_equal(fatal->name, opening->name) && !(name.library->traits & SHIM_WITH_DRIVER)));
+    const struct seen_load *fatal = fatal_load(process);
+    return fatal && !shim_is_nvidias(arena, shim_base_name(load->caller)) &&
+           (has_gpu || (shim_equal(fatal->name, load->name) && !(name.library->traits & SHIM_WITH_DRIVER)));
 }
 
-struct job *add_seen_process(struct workload *workload, const struct seen_process *process, bool has_gpu)
+struct process_group *add_seen_process(struct workload *workload, const struct seen_process *process,
+                                       bool has_gpu)
 {
     struct shim_arena *arena = workload->arena;
-    struct job *job = add_job(workload, process->program, process->program);
-    struct launch *launch = add_launch(workload, job, process->program);
-    job->python = python_run_by(workload, process->program, NULL);
-    if (job->python)
-        launch->sites = job->python->sites;
-    launch->may_open_driver = false;
-    launch->is_child = process->is_child;
+    struct process_group *group = add_process_group(workload, process->program, process->program);
+    struct process *described = describe_process(workload, group, process->program);
+    group->python = python_run_by(workload, process->program, NULL);
+    if (group->python)
+        described->sites = group->python->sites;
+    described->may_open_driver = false;
+    described->is_child = process->is_child;
     // A start that succeeds has tried much that it could do without.
-    launch->is_one_of_many = !process->has_failed;
-    add_files(arena, launch, process, fatal_opening(process));
-    struct seen_openings needed = names_needed_by(arena, process);
-    FOR_EACH (const struct seen_opening, opening, needed)
-        add_opened_name(arena, launch,
-                        (struct opened_name){opening->name, opener_of(opening), .is_observed = true,
-                                             is_missed(arena, process, opening, has_gpu),
-                                             .seen = opening->result});
-    return job;
+    described->is_one_of_many = !process->has_failed;
+    add_files(arena, described, process, fatal_load(process));
+    struct seen_loads needed = names_needed_by(arena, process);
+    FOR_EACH (const struct seen_load, load, needed)
+        add_opened_name(arena, described,
+                        (struct opened_name){load->name, opener_of(load), .is_observed = true,
+                                             is_missed(arena, process, load, has_gpu), .seen = load->result});
+    return group;
 }

@@ -5,20 +5,20 @@
 #include "inputs/workload.h"
 
 // One call of dlopen.
-struct seen_opening {
+struct seen_load {
     const char *name;
     const char *caller; // may be ""
     const char *file;   // that was loaded; or else that the loader's search leads to, or ""
     bool is_global;
     struct seen_result result;
 };
-SHIM_LIST(seen_openings, const struct seen_opening);
+SHIM_LIST(seen_loads, const struct seen_load);
 
 struct seen_process {
     const char *program; // as it was named
     const char *directory;
-    struct shim_texts variables;
-    struct seen_openings openings;
+    struct shim_strings envp;
+    struct seen_loads loads;
     bool has_failed;    // by its own exit status; where that was not seen, by the command's
     bool is_unfollowed; // what it started was not seen
     bool is_child;
@@ -42,11 +42,12 @@ struct observation read_observation(struct shim_arena *arena, const char *record
 bool has_reported(struct shim_arena *arena, const struct observation *observation, const char *program);
 // A text that is equal for processes in which the search for a library goes alike.
 const char *settings_of(struct shim_arena *arena, const struct seen_process *process);
-// Of the process's openings by name, those that ask for one of NVIDIA's libraries and were no mere probes.
-struct seen_openings names_needed_by(struct shim_arena *arena, const struct seen_process *process);
+// Of the process's loads by name, those that ask for one of NVIDIA's libraries and were no mere probes.
+struct seen_loads names_needed_by(struct shim_arena *arena, const struct seen_process *process);
 // For opened_name.opener: NULL where the name may have come from Python code, or from the program itself.
-const char *opener_of(const struct seen_opening *opening);
-// Adds a job that does what the process did, on a machine with a GPU or without.
-struct job *add_seen_process(struct workload *workload, const struct seen_process *process, bool has_gpu);
+const char *opener_of(const struct seen_load *load);
+// Adds a process group that does what the process did, on a machine with a GPU or without.
+struct process_group *add_seen_process(struct workload *workload, const struct seen_process *process,
+                                       bool has_gpu);
 
 #endif

@@ -8,11 +8,11 @@
 
 #define OPENED_RECORD_NAME "cudashim-opened.txt"
 
-// Reads the input's record, if it has one, into the jobs from `first_job` on.
-void add_recorded_openings(struct workload *workload, const struct input *input, size_t first_job);
+// Reads the input's record, if it has one, into the process groups from `first_group` on.
+void add_recorded_loads(struct workload *workload, const struct input *input, size_t first_group);
 // Adds what the input's own programs opened, and returns the other processes.
-struct seen_processes record_openings(struct workload *workload, const struct input *input,
-                                      const struct observation *observation);
+struct seen_processes record_loads(struct workload *workload, const struct input *input,
+                                   const struct observation *observation);
 // NULL if there is nothing to record.
 const char *opened_record_text(const struct workload *workload);
 

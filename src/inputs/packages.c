@@ -4,7 +4,7 @@
 #include "finder/discovery.h"
 #include "inputs/hook.h"
 #include "inputs/manifest.h"
-#include "inputs/openings.h"
+#include "inputs/opened_names.h"
 #include "inputs/tree.h"
 #include "os/paths.h"
 
@@ -57,7 +57,7 @@ struct scan {
     struct map installed; // the packages of earlier sites, which hide their namesakes
     struct map providers; // the package of each library, by its file name
     struct packages packages;
-    struct shim_texts programs; // files that may be
+    struct shim_strings programs; // files that may be
     struct optional_modules optional_modules;
     bool has_wheel_finder;
     const char *embedded_home; // may be NULL
@@ -158,7 +158,7 @@ static void walk_namespace(struct scan *scan, const char *path, int depth)
         return;
     }
     struct shim_arena scratch = shim_scratch(scan->arena);
-    struct shim_texts entries = depth ? shim_os_list(&scratch, path, "*") : (struct shim_texts){0};
+    struct shim_strings entries = depth ? shim_os_list(&scratch, path, "*") : (struct shim_strings){0};
     shim_put_in_order(&entries);
     FOR_EACH (const char, entry, entries)
         if (may_hold_modules(entry) && !shim_ends_with(entry, "-packages"))
@@ -218,7 +218,7 @@ static void add_package(struct scan *scan, const char *root, const char *name)
 static void scan_root(struct scan *scan, const char *root, bool is_site, int depth)
 {
     struct shim_arena *arena = scan->arena;
-    struct shim_texts entries = shim_os_list(arena, root, "*");
+    struct shim_strings entries = shim_os_list(arena, root, "*");
     shim_put_in_order(&entries);
     FOR_EACH (const char, entry, entries) {
         if ((!is_compiled(entry) && !may_hold_modules(entry)) ||
@@ -256,7 +256,7 @@ static bool is_extension(struct shim_arena *arena, const char *path)
 }
 
 // A plain library is something that the package may try to open, unless it is a dependency of another.
-static void add_modules(struct shim_arena *arena, struct launch *launch, const struct package *package,
+static void add_modules(struct shim_arena *arena, struct process *process, const struct package *package,
                         bool plain_ones)
 {
     FOR_EACH (const struct shim_module, module, package->modules) {
@@ -269,19 +269,19 @@ static void add_modules(struct shim_arena *arena, struct launch *launch, const s
             continue;
         is_plain = is_plain && !is_extension(arena, module->path);
         if (is_plain == plain_ones)
-            add_opened_file(arena, launch,
+            add_opened_file(arena, process,
                             (struct opened_file){module->path, is_plain, .package = package->name});
     }
 }
 
-static void add_files(struct shim_arena *arena, struct launch *launch, const struct package *package)
+static void add_files(struct shim_arena *arena, struct process *process, const struct package *package)
 {
-    add_modules(arena, launch, package, false);
-    add_modules(arena, launch, package, true);
+    add_modules(arena, process, package, false);
+    add_modules(arena, process, package, true);
 }
 
 // An extension of PyTorch has no path to libtorch, and counts on `import torch` having loaded it.
-static void add_providers(const struct scan *scan, struct launch *launch, const struct package *package)
+static void add_providers(const struct scan *scan, struct process *process, const struct package *package)
 {
     struct packages added = {0};
     FOR_EACH (const struct shim_module, module, package->modules) {
@@ -290,7 +290,7 @@ static void add_providers(const struct scan *scan, struct launch *launch, const 
             const struct package *provider = map_get(&scan->providers, key);
             if (provider && !shim_holds(&added, provider) && !map_get(&package->files, key)) {
                 shim_push(scan->arena, &added, provider);
-                add_files(scan->arena, launch, provider);
+                add_files(scan->arena, process, provider);
             }
         }
     }
@@ -298,10 +298,10 @@ static void add_providers(const struct scan *scan, struct launch *launch, const 
 
 // What a package on Windows is taken to give to os.add_dll_directory().
 static void register_dll_directories(struct shim_arena *arena, const struct python *python,
-                                     struct launch *launch, const struct package *package)
+                                     struct process *process, const struct package *package)
 {
-    struct shim_texts *directories = &launch->dll_directories;
-    FOR_EACH (const struct opened_file, file, launch->files)
+    struct shim_strings *directories = &process->dll_directories;
+    FOR_EACH (const struct opened_file, file, process->files)
         if (shim_is_dll(file->path))
             shim_push_new(arena, directories, shim_directory_of(arena, file->path));
     for (size_t i = 0; package && i < package->modules.count; i++)
@@ -312,8 +312,8 @@ static void register_dll_directories(struct shim_arena *arena, const struct pyth
         if (nvtx && shim_ends_with(directory, "/torch/lib"))
             shim_push_new(arena, directories, shim_path(arena, nvtx, "bin/x64"));
     // Where the tools that repair wheels put the DLLs that they add.
-    FOR_EACH (const char, site, launch->sites) {
-        struct shim_texts repaired = shim_expand(arena, site, "*.libs", "");
+    FOR_EACH (const char, site, process->sites) {
+        struct shim_strings repaired = shim_expand(arena, site, "*.libs", "");
         shim_push_all(arena, directories, &repaired);
         if (package)
             shim_push(arena, directories, shim_format(arena, "%s/%s/.libs", site, package->name));
@@ -321,11 +321,11 @@ static void register_dll_directories(struct shim_arena *arena, const struct pyth
     // A bundle's hook adds its own, if there is one.
     if (python->own_site && !python->embedding)
         shim_push(arena, directories,
-                  launch->later_library_path = shim_path(arena, python->own_site, BUNDLED_DIRECTORY));
+                  process->later_library_path = shim_path(arena, python->own_site, BUNDLED_DIRECTORY));
     // conda's Python adds this one itself.
-    if (launch->program)
+    if (process->program)
         shim_push(arena, directories,
-                  shim_path(arena, shim_directory_of(arena, launch->program), "Library/bin"));
+                  shim_path(arena, shim_directory_of(arena, process->program), "Library/bin"));
 }
 
 static bool registers_directories(const struct package *package)
@@ -361,37 +361,37 @@ void add_packages(struct workload *workload, const struct python *python, const 
     if (python->script_directory && !shim_listed(&python->source_paths, python->script_directory))
         scan_root(&scan, python->script_directory, false, 0);
 
-    struct job *job = add_job(workload, start, start ? start : python->root);
-    job->python = python;
-    struct launch *bare = add_launch(workload, job, python->interpreter);
+    struct process_group *group = add_process_group(workload, start, start ? start : python->root);
+    group->python = python;
+    struct process *bare = describe_process(workload, group, python->interpreter);
     bare->sites = python->sites;
     if (python->is_managed)
         bare->may_start = shim_expand(arena, python->root, "bin/*", "");
     shim_push_all(arena, &bare->may_start, &scan.programs);
-    job->programs_in_packages = scan.programs;
-    job->optional_modules = scan.optional_modules;
+    group->programs_in_packages = scan.programs;
+    group->optional_modules = scan.optional_modules;
     const char *hook = hook_of(workload, python);
     bare->bundle = HOST_SYSTEM->has_global_scope ? hook : NULL;
-    add_openings_in_text(arena, bare, python->code);
+    add_names_in_text(arena, bare, python->code);
     if (HOST_SYSTEM->packages_register_directories)
         register_dll_directories(arena, python, bare, NULL);
     struct shim_modules modules = {0};
     FOR_EACH (const struct package, package, scan.packages)
         shim_push_all(arena, &modules, &package->modules);
     // Some module must be there to open those, so it is worth reading the large ones too.
-    bool has_unclaimed = !scan.has_wheel_finder && add_unclaimed_wheels(arena, bare, &modules);
+    bool has_unnamed = !scan.has_wheel_finder && add_unnamed_wheels(arena, bare, &modules);
     FOR_EACH (const struct package, package, scan.packages) {
-        struct launch *launch = add_launch(workload, job, python->interpreter);
-        *launch =
-            (struct launch){python->interpreter,           package->name,          .is_one_of_many = true,
-                            .companions = &package->files, .sites = python->sites, .bundle = bare->bundle};
+        struct process *process = describe_process(workload, group, python->interpreter);
+        *process =
+            (struct process){python->interpreter,           package->name,          .is_one_of_many = true,
+                             .companions = &package->files, .sites = python->sites, .bundle = bare->bundle};
         if (package->finds_wheels)
-            add_needed_wheels(arena, launch, &package->modules);
-        add_providers(&scan, launch, package);
-        add_files(arena, launch, package);
+            add_needed_wheels(arena, process, &package->modules);
+        add_providers(&scan, process, package);
+        add_files(arena, process, package);
         FOR_EACH (const struct shim_module, module, package->modules)
-            add_openings_in_module(arena, launch, module, has_unclaimed);
+            add_names_in_module(arena, process, module, has_unnamed);
         if (registers_directories(package))
-            register_dll_directories(arena, python, launch, package);
+            register_dll_directories(arena, python, process, package);
     }
 }

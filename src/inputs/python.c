@@ -64,10 +64,10 @@ static void follow_editable_finder(struct shim_arena *arena, struct python *pyth
                                    const char *line)
 {
     const char *module = line + strlen("import ");
-    struct shim_texts lines;
+    struct shim_strings lines;
     read_lines(arena, shim_format(arena, "%s/%.*s.py", site, (int)strcspn(module, "; "), module), &lines);
     FOR_EACH (const char, assignment, lines) {
-        struct shim_texts packages =
+        struct shim_strings packages =
             directories_quoted_in(arena, shim_starts_with(assignment, "MAPPING") ? assignment : NULL);
         FOR_EACH (const char, package, packages)
             shim_push_new(arena, &python->mapped_packages, package);
@@ -80,8 +80,8 @@ static void add_site(struct shim_arena *arena, struct python *python, const char
     site = shim_os_real_path(arena, site);
     if (!is_directory(arena, site) || (!shim_push_new(arena, &python->sites, site) && depth))
         return;
-    struct shim_texts files = shim_os_list(arena, site, "*.pth");
-    struct shim_texts lines;
+    struct shim_strings files = shim_os_list(arena, site, "*.pth");
+    struct shim_strings lines;
     shim_put_in_order(&files);
     FOR_EACH (const char, file, files) {
         read_lines(arena, shim_path(arena, site, file), &lines);
@@ -114,7 +114,7 @@ static void add_sites(struct shim_arena *arena, struct python *python, const cha
     for (size_t i = 0; i < COUNT(sites_in_prefix); i++) {
         if (has_only_dist_packages && !shim_ends_with(sites_in_prefix[i], "dist-packages"))
             continue;
-        struct shim_texts sites =
+        struct shim_strings sites =
             shim_expand(arena, prefix, shim_replace(arena, sites_in_prefix[i], "%V", version), "");
         FOR_EACH (const char, site, sites)
             add_site(arena, python, site, 0);
@@ -135,7 +135,7 @@ static bool is_free_threaded(struct shim_arena *arena, const char *name, const c
 
 // "3.12" or "3.13t", or a pattern for any.
 static const char *version_pattern(struct shim_arena *arena, const struct python *python,
-                                   const struct shim_texts *config)
+                                   const struct shim_strings *config)
 {
     const char *name = shim_base_name(shim_os_real_path(arena, python->interpreter));
     const char *text = shim_last_version(arena, name);
@@ -157,7 +157,7 @@ static const char *prefix_of(struct shim_arena *arena, const char *interpreter)
                                                                 : directory;
 }
 
-static void add_words(struct shim_arena *arena, struct shim_texts *list, const struct shim_texts *words,
+static void add_words(struct shim_arena *arena, struct shim_strings *list, const struct shim_strings *words,
                       size_t first)
 {
     for (size_t i = first; i < words->count; i++)
@@ -169,7 +169,7 @@ static bool keep_option(struct shim_arena *arena, struct python *python, const c
                         const char *value)
 {
     bool starts_task = key == 'c' || key == 'm';
-    struct shim_texts *list = starts_task ? &python->task : &python->options;
+    struct shim_strings *list = starts_task ? &python->task : &python->options;
     if (key == 'c')
         python->code = value;
     if (!shim_equal(flags, "-"))
@@ -183,7 +183,7 @@ static bool keep_option(struct shim_arena *arena, struct python *python, const c
 
 // Returns the directory that goes first on the import path, or NULL.
 static const char *read_arguments(struct shim_arena *arena, struct python *python,
-                                  const struct shim_texts *words, struct switches *switches)
+                                  const struct shim_strings *words, struct switches *switches)
 {
     for (size_t i = 0; i < words->count && !shim_equal(words->items[i], "-"); i++) {
         const char *word = words->items[i];
@@ -213,7 +213,7 @@ static void add_windows_user_site(struct shim_arena *arena, struct python *pytho
                                   const char *prefix)
 {
     const char *data = shim_os_variable(arena, "APPDATA");
-    struct shim_texts dlls = shim_os_list(arena, prefix, "python3[0-9]*.dll");
+    struct shim_strings dlls = shim_os_list(arena, prefix, "python3[0-9]*.dll");
     if (!dlls.count || (!base && !data))
         return;
     unsigned version = shim_leading_number((const char *)dlls.items[0] + strlen("python"));
@@ -237,7 +237,7 @@ static void add_user_site(struct shim_arena *arena, struct python *python, const
 }
 
 static enum installer installer_of(struct shim_arena *arena, const char *root,
-                                   const struct shim_texts *config)
+                                   const struct shim_strings *config)
 {
     return value_in(arena, config, "uv")                               ? INSTALLER_UV
            : is_directory(arena, shim_path(arena, root, "conda-meta")) ? INSTALLER_CONDA
@@ -264,7 +264,7 @@ static void add_embedded_paths(struct shim_arena *arena, struct python *python,
 }
 
 static const struct python *describe_python(struct workload *workload, const char *interpreter,
-                                            const struct shim_texts *words)
+                                            const struct shim_strings *words)
 {
     struct shim_arena *arena = workload->arena;
     struct python *python = NEW(arena, struct python);
@@ -272,7 +272,7 @@ static const struct python *describe_python(struct workload *workload, const cha
     const char *script_directory = words ? read_arguments(arena, python, words, &switches) : NULL;
     const char *base = prefix_of(arena, shim_os_real_path(arena, interpreter));
     const char *config_path = shim_entry_any_case(arena, prefix_of(arena, interpreter), VENV_SETTINGS);
-    struct shim_texts config;
+    struct shim_strings config;
     if (!read_lines(arena, config_path, &config) && config_path)
         refuse(workload, config_path, "it is unreadable, not UTF-8 text, or too large",
                "check its permissions, or make the environment again");
@@ -293,7 +293,7 @@ static const struct python *describe_python(struct workload *workload, const cha
         return python;
     }
 
-    struct shim_texts from_variable =
+    struct shim_strings from_variable =
         shim_split(arena, switches.no_environment ? NULL : shim_os_variable(arena, "PYTHONPATH"),
                    shim_os_path_separator);
     FOR_EACH (const char, directory, from_variable)
@@ -303,7 +303,7 @@ static const struct python *describe_python(struct workload *workload, const cha
         add_sites(arena, python, python->root, version);
     if ((!shares || shim_equal_any_case(shares, "true")) && !switches.no_sites) {
         add_user_site(arena, python, base, version, &switches);
-        struct shim_texts prefixes =
+        struct shim_strings prefixes =
             shim_split(arena, switches.no_environment ? NULL : shim_os_variable(arena, "PYTHONHOME"),
                        shim_os_path_separator);
         if (!prefixes.count)
@@ -336,7 +336,7 @@ static const char *owner_of_script(struct shim_arena *arena, const char *program
 }
 
 const struct python *python_run_by(struct workload *workload, const char *program,
-                                   const struct shim_texts *words)
+                                   const struct shim_strings *words)
 {
     struct shim_arena *arena = workload->arena;
     if (is_python(program) || is_python(shim_os_real_path(arena, program)))
@@ -355,7 +355,7 @@ const struct python *python_run_by(struct workload *workload, const char *progra
 }
 
 const struct python *add_python_run_by(struct workload *workload, const char *program,
-                                       const struct shim_texts *words)
+                                       const struct shim_strings *words)
 {
     const struct python *python = python_run_by(workload, program, words);
     if (python && python->interpreter != program && !read_script_launcher(workload->arena, program).is_one)

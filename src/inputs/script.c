@@ -40,13 +40,13 @@ bool has_windows_line_ends(struct shim_arena *arena, const char *path)
 }
 
 // The words after "#!"; none if the file is no script.
-static struct shim_texts script_words(struct shim_arena *arena, const char *path)
+static struct shim_strings script_words(struct shim_arena *arena, const char *path)
 {
-    struct shim_texts words = {0};
+    struct shim_strings words = {0};
     const char *start = start_of(arena, path);
     if (!shim_starts_with(start, "#!"))
         return words;
-    struct shim_texts parts =
+    struct shim_strings parts =
         shim_split(arena, shim_copy_part(arena, start + 2, strcspn(start + 2, "\r\n")), " \t");
     FOR_EACH (const char, part, parts)
         if (*part)
@@ -56,7 +56,7 @@ static struct shim_texts script_words(struct shim_arena *arena, const char *path
 
 const char *interpreter_of(struct shim_arena *arena, const char *path)
 {
-    struct shim_texts words = script_words(arena, path);
+    struct shim_strings words = script_words(arena, path);
     struct shim_object object;
     if (words.count)
         return has_windows_line_ends(arena, path) && words.count == 1
@@ -84,10 +84,10 @@ static const char *interpreter_on_second_line(struct shim_arena *arena, const ch
     return *text == '/' ? shim_copy_part(arena, text, strcspn(text, end)) : NULL;
 }
 
-const char *behind_scripts(struct shim_arena *arena, const char *path, struct shim_texts *arguments)
+const char *behind_scripts(struct shim_arena *arena, const char *path, struct shim_strings *arguments)
 {
     for (int depth = 0; path && depth < DEEPEST_SCRIPT; depth++) {
-        struct shim_texts words = script_words(arena, path);
+        struct shim_strings words = script_words(arena, path);
         if (!words.count)
             break;
         const char *next = interpreter_on_second_line(arena, path);
@@ -99,7 +99,7 @@ const char *behind_scripts(struct shim_arena *arena, const char *path, struct sh
         } else if (!next) {
             next = words.items[0];
         }
-        struct shim_texts longer = {0};
+        struct shim_strings longer = {0};
         while (used < words.count)
             shim_push(arena, &longer, words.items[used++]);
         shim_push(arena, &longer, path);

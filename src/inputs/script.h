@@ -13,6 +13,6 @@ bool has_windows_line_ends(struct shim_arena *arena, const char *path);
 const char *interpreter_of(struct shim_arena *arena, const char *path);
 // Follows "#!" lines, and puts each script and its options before the arguments, as the kernel would.
 // NULL if `env` would not find the interpreter.
-const char *behind_scripts(struct shim_arena *arena, const char *path, struct shim_texts *arguments);
+const char *behind_scripts(struct shim_arena *arena, const char *path, struct shim_strings *arguments);
 
 #endif

@@ -46,7 +46,7 @@ struct script_launcher read_script_launcher(struct shim_arena *arena, const char
         return (struct script_launcher){0};
     // conda and setuptools keep the script beside it.
     const char *stem = shim_copy_part(arena, program, strlen(program) - strlen(".exe"));
-    struct shim_texts lines;
+    struct shim_strings lines;
     if (read_lines(arena, shim_format(arena, "%s-script.py", stem), &lines) ||
         read_lines(arena, shim_format(arena, "%s-script.pyw", stem), &lines)) {
         const char *first = lines.count ? lines.items[0] : "";

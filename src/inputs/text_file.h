@@ -9,10 +9,10 @@ enum {
 };
 
 // Without a byte-order mark, blank lines, or space around each; any line ending will do.
-struct shim_texts lines_of(struct shim_arena *arena, const char *text);
+struct shim_strings lines_of(struct shim_arena *arena, const char *text);
 // The file's lines. False if it cannot be read or is past the limit.
-bool read_lines(struct shim_arena *arena, const char *path, struct shim_texts *lines);
+bool read_lines(struct shim_arena *arena, const char *path, struct shim_strings *lines);
 // The value of the last "KEY = VALUE" or "KEY:TYPE=VALUE" line with this key in any letter case, or NULL.
-const char *value_in(struct shim_arena *arena, const struct shim_texts *lines, const char *key);
+const char *value_in(struct shim_arena *arena, const struct shim_strings *lines, const char *key);
 
 #endif

@@ -32,7 +32,7 @@ bool releases_differ(const char *one, const char *other)
 static const char *version_in_path(struct shim_arena *arena, const char *path)
 {
     const char *version = NULL;
-    struct shim_texts steps = shim_split(arena, path, "/");
+    struct shim_strings steps = shim_split(arena, path, "/");
     FOR_EACH (const char, step, steps)
         if (matches_any_case(arena, "cuda-[0-9]*", step) ||
             (step_at && matches_any_case(arena, "v[0-9]*|[0-9]*", step) &&
@@ -44,7 +44,7 @@ static const char *version_in_path(struct shim_arena *arena, const char *path)
 static const char *first_file(struct shim_arena *arena, const char *root, const char *const *patterns)
 {
     for (; root && shim_os_is_absolute(root) && *patterns; patterns++) {
-        struct shim_texts paths = shim_expand(arena, root, *patterns, "");
+        struct shim_strings paths = shim_expand(arena, root, *patterns, "");
         FOR_EACH (const char, path, paths)
             if (shim_exists(arena, path))
                 return path;
@@ -118,7 +118,7 @@ struct toolkit find_toolkit(struct shim_arena *arena, unsigned major)
 {
     static const char *const names[] = {"nvcc", "nvcc.exe", NULL};
     for (size_t i = 0; i < COUNT(compiler_directories); i++) {
-        struct shim_texts directories = shim_expand(arena, "", compiler_directories[i], "");
+        struct shim_strings directories = shim_expand(arena, "", compiler_directories[i], "");
         FOR_EACH (const char, directory, directories) {
             const char *nvcc = first_file(arena, directory, names);
             // CMake takes the backslashes in a compiler's path for escapes.

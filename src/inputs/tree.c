@@ -7,7 +7,7 @@ struct listing {
     const struct tree_walk *walk;
     struct shim_arena *arena;
     const char *directory;
-    struct shim_texts files, directories, links;
+    struct shim_strings files, directories, links;
     bool has_entries;
 };
 

@@ -20,7 +20,7 @@ struct tree_walk {
     const char *root; // if it is set, a link that leads out of it is named among the unknowns
 
     struct map entered;
-    struct shim_texts
+    struct shim_strings
         files; // those that may be compiled, in an order that does not depend on the file system
 };
 

@@ -3,57 +3,57 @@
 #include "base/text.h"
 #include "resolve/bundled.h"
 
-struct job *add_job(struct workload *workload, const char *start, const char *path)
+struct process_group *add_process_group(struct workload *workload, const char *start, const char *path)
 {
-    struct job *job = NEW(workload->arena, struct job);
-    *job = (struct job){start, .path = path};
-    shim_push(workload->arena, &workload->jobs, job);
-    return job;
+    struct process_group *group = NEW(workload->arena, struct process_group);
+    *group = (struct process_group){start, .path = path};
+    shim_push(workload->arena, &workload->groups, group);
+    return group;
 }
 
-struct launch *add_launch(struct workload *workload, struct job *job, const char *program)
+struct process *describe_process(struct workload *workload, struct process_group *group, const char *program)
 {
-    struct launch *launch = NEW(workload->arena, struct launch);
-    // A job's first launch is its program by itself; the others only add to that.
-    *launch = (struct launch){program, .may_open_driver = !job->launches.count};
-    shim_push(workload->arena, &job->launches, launch);
-    return launch;
+    struct process *process = NEW(workload->arena, struct process);
+    // A process group's first process is its program by itself; the others only add to that.
+    *process = (struct process){program, .may_open_driver = !group->processes.count};
+    shim_push(workload->arena, &group->processes, process);
+    return process;
 }
 
-void add_opened_file(struct shim_arena *arena, struct launch *launch, struct opened_file file)
+void add_opened_file(struct shim_arena *arena, struct process *process, struct opened_file file)
 {
-    shim_push(arena, &launch->files, KEEP(arena, struct opened_file, &file));
+    shim_push(arena, &process->files, KEEP(arena, struct opened_file, &file));
 }
 
-void add_opened_name(struct shim_arena *arena, struct launch *launch, struct opened_name name)
+void add_opened_name(struct shim_arena *arena, struct process *process, struct opened_name name)
 {
     name.name = shim_copy(arena, name.name);
-    FOR_EACH (const struct opened_name, listed, launch->names) {
+    FOR_EACH (const struct opened_name, listed, process->names) {
         bool is_of_another = name.is_observed && listed->is_observed && listed->opener != name.opener &&
                              !shim_equal(listed->opener, name.opener);
         if (!shim_equal(listed->name, name.name) || is_of_another)
             continue;
         // Observation beats prediction.
         if (name.is_observed && !listed->is_observed)
-            launch->names.items[listed_at] = KEEP(arena, struct opened_name, &name);
+            process->names.items[listed_at] = KEEP(arena, struct opened_name, &name);
         return;
     }
-    shim_push(arena, &launch->names, KEEP(arena, struct opened_name, &name));
+    shim_push(arena, &process->names, KEEP(arena, struct opened_name, &name));
 }
 
-struct launch *add_program(struct workload *workload, const char *program)
+struct process *add_program(struct workload *workload, const char *program)
 {
-    return add_launch(workload, add_job(workload, program, program), program);
+    return describe_process(workload, add_process_group(workload, program, program), program);
 }
 
-struct launch *add_library(struct workload *workload, const char *library)
+struct process *add_library(struct workload *workload, const char *library)
 {
-    struct launch *launch = add_launch(workload, add_job(workload, NULL, library), NULL);
-    add_opened_file(workload->arena, launch, (struct opened_file){.path = library});
-    return launch;
+    struct process *process = describe_process(workload, add_process_group(workload, NULL, library), NULL);
+    add_opened_file(workload->arena, process, (struct opened_file){.path = library});
+    return process;
 }
 
-void remember_variables(struct workload *workload, struct shim_texts variables)
+void remember_variables(struct workload *workload, struct shim_strings variables)
 {
     workload->is_gpu_optional |= shim_listed(&variables, GPU_OPTIONAL_VARIABLE "=1");
     FOR_EACH (const char, variable, variables)
@@ -71,18 +71,18 @@ void refuse(struct workload *workload, const char *path, const char *reason, con
         workload->refusal = shim_format(workload->arena, "cannot read '%s': %s; %s", path, reason, next_step);
 }
 
-void treat_as_children(struct workload *workload, size_t first_job)
+void treat_as_children(struct workload *workload, size_t first_group)
 {
-    for (size_t i = first_job; i < workload->jobs.count; i++)
-        FOR_EACH (struct launch, launch, workload->jobs.items[i]->launches)
-            launch->is_child = true;
+    for (size_t i = first_group; i < workload->groups.count; i++)
+        FOR_EACH (struct process, process, workload->groups.items[i]->processes)
+            process->is_child = true;
 }
 
-struct launches all_launches(const struct workload *workload)
+struct processes all_processes(const struct workload *workload)
 {
-    struct launches launches = {0};
-    FOR_EACH (const struct job, job, workload->jobs)
-        shim_push_all(workload->arena, &launches, &job->launches);
-    shim_push_all(workload->arena, &launches, &workload->bystanders.launches);
-    return launches;
+    struct processes processes = {0};
+    FOR_EACH (const struct process_group, group, workload->groups)
+        shim_push_all(workload->arena, &processes, &group->processes);
+    shim_push_all(workload->arena, &processes, &workload->other_processes.processes);
+    return processes;
 }

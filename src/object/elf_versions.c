@@ -36,19 +36,20 @@ struct names {
 };
 
 static void read_names(struct shim_file *file, const struct elf_tables *tables, const struct names *names,
-                       struct shim_texts *texts)
+                       struct shim_strings *strings)
 {
     for (size_t i = 0; i < names->count; i++) {
         if (names->offsets[i] >= tables->strings_size)
             shim_file_reject(file, SHIM_DAMAGED);
-        bool is_repeated = i && names->offsets[i] == names->offsets[i - 1] && texts->count;
-        shim_push(file->arena, texts,
-                  is_repeated ? texts->items[texts->count - 1]
+        bool is_repeated = i && names->offsets[i] == names->offsets[i - 1] && strings->count;
+        shim_push(file->arena, strings,
+                  is_repeated ? strings->items[strings->count - 1]
                               : shim_file_text(file, tables->strings + names->offsets[i], LONGEST_VERSION));
     }
 }
 
-static void read_defined(struct shim_file *file, const struct elf_tables *tables, struct shim_texts *defined)
+static void read_defined(struct shim_file *file, const struct elf_tables *tables,
+                         struct shim_strings *defined)
 {
     struct names names = {.count = 0};
     struct definition definition = {.next = 1};

@@ -9,7 +9,7 @@ enum {
 
 const char *shim_defect_text(enum shim_defect defect)
 {
-    static const char *const texts[] = {
+    static const char *const strings[] = {
         [SHIM_SOUND] = "sound",
         [SHIM_ABSENT] = "no such file",
         [SHIM_UNREADABLE] = "unreadable",
@@ -22,7 +22,7 @@ const char *shim_defect_text(enum shim_defect defect)
         [SHIM_DAMAGED] = "damaged",
         [SHIM_PAST_LIMIT] = "past cudashim's limits on sizes and counts",
     };
-    return texts[defect];
+    return strings[defect];
 }
 
 bool shim_file_reject(struct shim_file *file, enum shim_defect defect)

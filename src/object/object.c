@@ -12,7 +12,7 @@ enum {
 void shim_offer_symbol(struct shim_file *file, const struct shim_symbol_filter *filter,
                        struct shim_object *object, bool is_export, const char *name)
 {
-    struct shim_texts *names = is_export ? &object->exports : &object->imports;
+    struct shim_strings *names = is_export ? &object->exports : &object->imports;
     object->has_imports |= !is_export;
     if (!name || !filter->keep(name) ||
         (is_export && filter->only_exports.count && !shim_listed_in_order(&filter->only_exports, name)))

@@ -36,16 +36,16 @@ struct shim_object {
     const char *interpreter;
     const char *rpath; // NULL beside a run path, which overrides it
     const char *runpath;
-    struct shim_texts needed;
-    struct shim_texts delayed; // DLLs that are loaded at their first call
-    struct shim_texts imports; // weak ones are left out: they may stay undefined
-    struct shim_texts exports; // in alphabetical order
+    struct shim_strings needed;
+    struct shim_strings delayed; // DLLs that are loaded at their first call
+    struct shim_strings imports; // weak ones are left out: they may stay undefined
+    struct shim_strings exports; // in alphabetical order
 };
 
 // ELF's symbol versions.
 struct shim_versions {
-    struct shim_texts defined;             // in alphabetical order
-    struct shim_texts needed, needed_from; // in pairs: a version, and the library that must define it
+    struct shim_strings defined;             // in alphabetical order
+    struct shim_strings needed, needed_from; // in pairs: a version, and the library that must define it
 };
 
 // Which symbols to collect. A large library has 100,000, so only the names that `keep` accepts are copied.
@@ -54,7 +54,7 @@ struct shim_symbol_filter {
     bool exports;
     bool (*keep)(const char *name);
     bool not_of_stand_ins;
-    struct shim_texts only_exports; // in alphabetical order; if empty, any
+    struct shim_strings only_exports; // in alphabetical order; if empty, any
     // Only the imports that bear this library's symbol versions; or all from this DLL, with the delayed ones,
     // and those by number as "ordinal 7". May be NULL.
     const char *imports_from;

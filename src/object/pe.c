@@ -122,7 +122,7 @@ static void keep_name(struct pe *pe, const char *name, bool is_export)
 }
 
 // Returns whether it is the one DLL whose imports the filter asks for.
-static bool add_dependency(const struct pe *pe, uint32_t address, struct shim_texts *names)
+static bool add_dependency(const struct pe *pe, uint32_t address, struct shim_strings *names)
 {
     const char *name = shim_file_text(pe->file, offset_of(pe, address), LONGEST_NAME);
     shim_push(pe->file->arena, names, name);

@@ -5,7 +5,7 @@
 struct listing {
     struct shim_arena *arena;
     const char *pattern;
-    struct shim_texts names;
+    struct shim_strings names;
 };
 
 static void keep_if_it_fits(const char *name, enum shim_file_kind kind, void *context)
@@ -16,7 +16,7 @@ static void keep_if_it_fits(const char *name, enum shim_file_kind kind, void *co
         shim_push(listing->arena, &listing->names, shim_copy(listing->arena, name));
 }
 
-struct shim_texts shim_os_list(struct shim_arena *arena, const char *directory, const char *pattern)
+struct shim_strings shim_os_list(struct shim_arena *arena, const char *directory, const char *pattern)
 {
     struct listing listing = {arena, .pattern = pattern};
     shim_os_visit(arena, directory, keep_if_it_fits, &listing);

@@ -55,7 +55,7 @@ const char *shim_os_release(struct shim_arena *arena);
 typedef void shim_entry_visitor(const char *name, enum shim_file_kind kind, void *context);
 void shim_os_visit(struct shim_arena *arena, const char *directory, shim_entry_visitor *visit, void *context);
 // The names in a directory that fit a shim_match() pattern, in no order, without "." and "..".
-struct shim_texts shim_os_list(struct shim_arena *arena, const char *directory, const char *pattern);
+struct shim_strings shim_os_list(struct shim_arena *arena, const char *directory, const char *pattern);
 // Absolute and free of links; the path itself if it cannot be resolved.
 const char *shim_os_real_path(struct shim_arena *arena, const char *path);
 bool shim_os_is_absolute(const char *path);
@@ -71,7 +71,7 @@ unsigned shim_os_processor_level(void);
 bool shim_os_privileged(void);
 // NULL if unset or empty, and always in a privileged process.
 const char *shim_os_variable(struct shim_arena *arena, const char *name);
-struct shim_texts shim_os_variable_names(struct shim_arena *arena, const char *pattern);
+struct shim_strings shim_os_variable_names(struct shim_arena *arena, const char *pattern);
 // What parts the directories of a search path.
 extern const char shim_os_path_separator[];
 

@@ -7,7 +7,7 @@ bool is_directory(struct shim_arena *arena, const char *path)
 
 const char *tidy_path(struct shim_arena *arena, const char *path)
 {
-    struct shim_texts steps = {0};
+    struct shim_strings steps = {0};
     for (bool goes_on = true; goes_on;) {
         const char *directory = shim_directory_of(arena, path);
         shim_push(arena, &steps, shim_base_name(path));
@@ -31,7 +31,7 @@ bool is_inside(const char *path, const char *directory)
 
 const char *relative_path(struct shim_arena *arena, const char *from, const char *to)
 {
-    struct shim_texts steps = {0};
+    struct shim_strings steps = {0};
     for (; !is_inside(to, from) && *shim_base_name(from) && strchr(from, '/');
          from = shim_directory_of(arena, from))
         shim_push(arena, &steps, "..");

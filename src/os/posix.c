@@ -204,9 +204,9 @@ const char *shim_os_windows_directory(struct shim_arena *arena)
     return NULL;
 }
 
-struct shim_texts shim_os_variable_names(struct shim_arena *arena, const char *pattern)
+struct shim_strings shim_os_variable_names(struct shim_arena *arena, const char *pattern)
 {
-    struct shim_texts names = {0};
+    struct shim_strings names = {0};
     for (char **entry = environ; entry && *entry; entry++) {
         const char *name = shim_copy_part(arena, *entry, strcspn(*entry, "="));
         if (shim_match(pattern, name))

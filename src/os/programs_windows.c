@@ -13,7 +13,7 @@ static const char *with_extension(struct shim_arena *arena, const char *path)
 
 const char *find_program(struct shim_arena *arena, const char *name)
 {
-    struct shim_texts directories =
+    struct shim_strings directories =
         shim_split(arena, strpbrk(name, "/\\:") ? NULL : shim_os_variable(arena, "PATH"), ";");
     FOR_EACH (const char, directory, directories) {
         const char *file =

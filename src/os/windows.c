@@ -197,9 +197,9 @@ const char *shim_os_windows_directory(struct shim_arena *arena)
     return length && length < COUNT(path) ? shim_narrow_path(arena, path) : "C:/Windows";
 }
 
-struct shim_texts shim_os_variable_names(struct shim_arena *arena, const char *pattern)
+struct shim_strings shim_os_variable_names(struct shim_arena *arena, const char *pattern)
 {
-    struct shim_texts names = {0};
+    struct shim_strings names = {0};
     wchar_t *block = GetEnvironmentStringsW();
     for (const wchar_t *entry = block; entry && *entry; entry += wcslen(entry) + 1) {
         const char *text = shim_narrow(arena, entry);

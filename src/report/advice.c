@@ -24,33 +24,35 @@ static const char *pasted_path(struct shim_arena *arena, const char *path)
     return pasted(arena, shim_os_native_path(arena, is_unclear ? shim_path(arena, ".", path) : path));
 }
 
-// The words that start the job, as they follow a command's options; NULL if it has no program.
-static const char *words_for(struct shim_arena *arena, const struct job *job)
+// The words that start the process group, as they follow a command's options; NULL if it has no program.
+static const char *words_for(struct shim_arena *arena, const struct process_group *group)
 {
-    if (job->command.count)
-        return shim_format(arena, "-- %s", pasted_words(arena, &job->command));
+    if (group->command.count)
+        return shim_format(arena, "-- %s", pasted_words(arena, &group->command));
     // Such a file is seldom executable.
-    if (job->python && job->start && is_python_source(job->start))
-        return shim_format(arena, "%s %s", pasted_path(arena, job->python->interpreter),
-                           pasted_path(arena, job->start));
-    return job->start ? pasted_path(arena, job->start) : NULL;
+    if (group->python && group->start && is_python_source(group->start))
+        return shim_format(arena, "%s %s", pasted_path(arena, group->python->interpreter),
+                           pasted_path(arena, group->start));
+    return group->start ? pasted_path(arena, group->start) : NULL;
 }
 
-const char *run_command_for(const struct examination *examination, const struct job *job, const char *options)
+const char *run_command_for(const struct examination *examination, const struct process_group *group,
+                            const char *options)
 {
     struct shim_arena *arena = examination->arena;
-    const char *words = words_for(arena, job);
+    const char *words = words_for(arena, group);
     if (words)
         return shim_format(arena, "cudashim run %s%s", options, words);
-    const char *path = job->path ? pasted_path(arena, shim_os_real_path(arena, job->path)) : "";
+    const char *path = group->path ? pasted_path(arena, shim_os_real_path(arena, group->path)) : "";
     const char *command = shim_format(arena, "cudashim env %s%s", options, path);
     return evaluated(arena, shim_copy_part(arena, command, strlen(command) - !*path));
 }
 
-const char *watch_command_for(const struct examination *examination, const struct job *job)
+const char *watch_command_for(const struct examination *examination, const struct process_group *group)
 {
     struct shim_arena *arena = examination->arena;
-    const char *words = words_for(arena, job ? job : &(struct job){.start = examination->input->start});
+    const char *words =
+        words_for(arena, group ? group : &(struct process_group){.start = examination->input->start});
     if (examination->engine->platform != SHIM_HOST_PLATFORM || !HOST_SYSTEM->has_global_scope)
         return commented(arena, "start it, and see that it uses the GPU");
     if (!words)
@@ -60,10 +62,10 @@ const char *watch_command_for(const struct examination *examination, const struc
                : shim_format(arena, "cudashim doctor --run -- %s  # add the arguments of a real job", words);
 }
 
-bool links_as_it_runs(struct shim_arena *arena, const struct job *job)
+bool links_as_it_runs(struct shim_arena *arena, const struct process_group *group)
 {
-    for (size_t i = 0; job->python && i < job->python->sites.count; i++)
-        if (shim_os_list(arena, job->python->sites.items[i], linking_packages).count)
+    for (size_t i = 0; group->python && i < group->python->sites.count; i++)
+        if (shim_os_list(arena, group->python->sites.items[i], linking_packages).count)
             return true;
     return false;
 }

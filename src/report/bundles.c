@@ -21,8 +21,8 @@ static void check_launcher(const struct examination *examination, const struct l
         return;
     }
     const char *bundle = bundle_command_for(examination);
-    add_finding(examination->report,
-                (struct finding){
+    add_problem(examination->report,
+                (struct problem){
                     KIND_STALE_BUNDLE, .needed_by = launcher->path,
                     .headline = shim_format(arena, "the launcher %s does not start: %s", launcher->path,
                                             launcher->damage),
@@ -38,8 +38,8 @@ void check_bundles(const struct examination *examination)
     struct shim_arena *arena = examination->arena;
     FOR_EACH (const struct solution, solution, examination->solutions) {
         const struct prediction *prediction = solution->before.items[0];
-        if (prediction->launch->launcher)
-            check_launcher(examination, prediction->launch->launcher);
+        if (prediction->process->launcher)
+            check_launcher(examination, prediction->process->launcher);
     }
     FOR_EACH (const char, file, examination->engine->workload->outdated)
         add_doubt(
@@ -52,7 +52,7 @@ void check_bundles(const struct examination *examination)
         add_doubt(examination->report, examination->hook_refusal,
                   examination->bundle_verifies
                       ? bundle_command_for(examination)
-                      : run_command_for(examination, examination->engine->workload->jobs.items[0], ""));
+                      : run_command_for(examination, examination->engine->workload->groups.items[0], ""));
     const struct input *input = examination->input;
     const struct launcher *own =
         input->kind == INPUT_PROGRAM

@@ -16,7 +16,7 @@ void check_input(struct examination *examination)
 {
     enum input_kind kind = examination->input->kind;
     examination->report->system = examination->engine->system;
-    take_stock(examination);
+    take_inventory(examination);
     if (kind == INPUT_BUILD_FOLDER)
         check_build_folder(examination);
     if (kind == INPUT_BUILD_FOLDER && !examination->input->has_code) {
@@ -50,32 +50,30 @@ static bool is_or_calls_nvidias(const struct loaded *object)
     return object->name.library || object->reading->imports.count;
 }
 
-bool is_cuda_code(struct prediction *prediction, const struct opening *opening)
+bool is_cuda_code(struct prediction *prediction, const struct load *load)
 {
     struct shim_arena *arena = prediction->engine->arena;
-    if (opening->kind == OPENING_MODULE && opening->package && prediction->uses_cuda)
+    if (load->kind == ROLE_MODULE && load->package && prediction->uses_cuda)
         return true;
-    struct loaded_objects closure = closure_of(arena, prediction, &opening->roots);
+    struct loaded_objects closure = closure_of(arena, prediction, &load->roots);
     FOR_EACH (const struct loaded, object, closure)
         if (is_or_calls_nvidias(object))
             return true;
-    FOR_EACH (const struct loaded, object, opening->objects) {
+    FOR_EACH (const struct loaded, object, load->objects) {
         FOR_EACH (const char, needed, object->module.object.needed)
             if (shim_is_nvidias(arena, needed))
                 return true;
-        if (object->lookup->route != SHIM_BY_SYSTEM && shim_has_gpu_code(arena, object->lookup->file))
+        if (object->search->route != SHIM_BY_SYSTEM && shim_has_gpu_code(arena, object->search->file))
             return true;
     }
     return false;
 }
 
-const char *package_behind(struct shim_arena *arena, const struct opening *opening,
-                           const struct loaded *object)
+const char *package_behind(struct shim_arena *arena, const struct load *load, const struct loaded *object)
 {
-    if (opening->package)
-        return opening->package;
-    object =
-        opening->roots.count && !opening->roots.items[0]->name.library ? opening->roots.items[0] : object;
+    if (load->package)
+        return load->package;
+    object = load->roots.count && !load->roots.items[0]->name.library ? load->roots.items[0] : object;
     return object && !object->name.library ? package_of_file(arena, object->module.path) : NULL;
 }
 

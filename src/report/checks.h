@@ -22,7 +22,7 @@ struct examination {
     const struct input *input;
     const struct installation *installation;
     struct engine *engine;
-    struct solutions solutions; // one for each job
+    struct solutions solutions; // one for each process group
     struct target_machine target;
     bool has_bundle;
     bool bundle_verifies;       // `cudashim bundle` would leave nothing uncured
@@ -35,7 +35,7 @@ struct examination {
 void check_input(struct examination *examination);
 
 // What was examined, and what the loader takes there today.
-void take_stock(const struct examination *examination);
+void take_inventory(const struct examination *examination);
 // What the engine found: libraries that are missing, misplaced or shadowed.
 void check_libraries(const struct examination *examination);
 // What a load fails on although its files are there: a symbol, the stack, or whatever a real start has shown.
@@ -59,11 +59,10 @@ void check_toolkit(const struct examination *examination);
 void check_libtorch(const struct examination *examination);
 void check_build_folder(struct examination *examination);
 
-// Whether the opening loads one of NVIDIA's libraries or GPU code, or a module of a package that does.
-bool is_cuda_code(struct prediction *prediction, const struct opening *opening);
-// The Python package that the opening is of, or that the object, which may be NULL, lies in; or NULL.
-const char *package_behind(struct shim_arena *arena, const struct opening *opening,
-                           const struct loaded *object);
+// Whether the load loads one of NVIDIA's libraries or GPU code, or a module of a package that does.
+bool is_cuda_code(struct prediction *prediction, const struct load *load);
+// The Python package that the load is of, or that the object, which may be NULL, lies in; or NULL.
+const char *package_behind(struct shim_arena *arena, const struct load *load, const struct loaded *object);
 // The problem that nothing defines one of the importer's symbols.
 void report_undefined(const struct examination *examination, const struct loaded *importer,
                       const char *symbol);

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "engine/family.h"
-#include "finder/edition.h"
+#include "finder/cuda_version.h"
 
 struct copy {
     const struct prediction *prediction;
@@ -22,18 +22,18 @@ static const char *trouble_with(struct engine *engine, const struct copy *own, c
             !shim_listed_in_order(exports_of(engine, other->library->reading), symbol))
             return shim_format(engine->arena, "lacks %s", symbol);
     // The rest of its family may then come from either.
-    return family_of(engine, &library->name, library->lookup->file)->members.count &&
+    return family_of(engine, &library->name, library->search->file)->members.count &&
                    !shim_is_same_build(&library->module.object, &other->library->module.object)
                ? "is of another release"
                : NULL;
 }
 
-static void compare(const struct examination *examination, const struct job *job, const struct copy *own,
-                    const struct copy *other)
+static void compare(const struct examination *examination, const struct process_group *group,
+                    const struct copy *own, const struct copy *other)
 {
     struct shim_arena *arena = examination->arena;
-    const char *first = other->library->opening->package;
-    const char *second = own->library->opening->package;
+    const char *first = other->library->load->package;
+    const char *second = own->library->load->package;
     const char *trouble = own->library->reading == other->library->reading || shim_equal(first, second)
                               ? NULL
                               : trouble_with(examination->engine, own, other);
@@ -43,7 +43,7 @@ static void compare(const struct examination *examination, const struct job *job
                       arena,
                       "%s and %s bring different copies of %s. If %s is imported first, %s gets one that %s",
                       first, second, own->library->name.file, first, second, trouble),
-                  watch_command_for(examination, job));
+                  watch_command_for(examination, group));
 }
 
 void check_clashes(const struct examination *examination)
@@ -51,15 +51,16 @@ void check_clashes(const struct examination *examination)
     FOR_EACH (const struct solution, solution, examination->solutions) {
         struct copies copies = {0};
         FOR_EACH (const struct prediction, prediction, solution->before)
-            FOR_EACH (const struct opening, opening, prediction->openings)
-                FOR_EACH (const struct loaded, object, opening->objects)
-                    if (opening->package && opening->loads && object->name.library && !object->is_drivers)
+            FOR_EACH (const struct load, load, prediction->loads)
+                FOR_EACH (const struct loaded, object, load->objects)
+                    if (load->package && load->succeeds && object->name.library && !object->is_drivers)
                         shim_push(
                             examination->arena, &copies,
                             KEEP(examination->arena, struct copy, &((struct copy){prediction, object})));
         FOR_EACH (const struct copy, own, copies)
             FOR_EACH (const struct copy, other, copies)
                 if (shim_equal(own->library->name.file, other->library->name.file))
-                    compare(examination, examination->engine->workload->jobs.items[solution_at], own, other);
+                    compare(examination, examination->engine->workload->groups.items[solution_at], own,
+                            other);
     }
 }

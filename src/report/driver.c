@@ -18,20 +18,20 @@ struct driver_check {
     struct probe probe;
 };
 
-static struct finding *add_driver_finding(const struct driver_check *check, enum problem_kind kind,
+static struct problem *add_driver_problem(const struct driver_check *check, enum problem_kind kind,
                                           const char *headline, const char *fix)
 {
     struct shim_arena *arena = check->examination->arena;
-    struct finding *finding =
-        add_finding(check->examination->report, (struct finding){kind, shim_driver_file(SHIM_HOST_PLATFORM),
+    struct problem *problem =
+        add_problem(check->examination->report, (struct problem){kind, shim_driver_file(SHIM_HOST_PLATFORM),
                                                                  .headline = headline, .fix = fix});
     if (check->driver)
-        add_evidence(arena, finding, "driver", located(arena, check->driver));
+        add_evidence(arena, problem, "driver", located(arena, check->driver));
     if (check->kernel)
-        add_evidence(arena, finding, "kernel", shim_format(arena, "module %s is loaded", check->kernel));
+        add_evidence(arena, problem, "kernel", shim_format(arena, "module %s is loaded", check->kernel));
     if (check->probe.end != PROBE_NOT_RUN && (check->probe.end != PROBE_ANSWERED || check->probe.status))
-        add_evidence(arena, finding, "tried", describe_probe(arena, &check->probe));
-    return finding;
+        add_evidence(arena, problem, "tried", describe_probe(arena, &check->probe));
+    return problem;
 }
 
 static bool report_mismatch(const struct driver_check *check)
@@ -49,13 +49,13 @@ static bool report_mismatch(const struct driver_check *check)
                                        *driver->version ? driver->version : "of one version",
                                        check->kernel ? check->kernel : "of another");
     if (strstr(shim_os_real_path(arena, driver->module.path), "compat"))
-        add_driver_finding(check, KIND_DRIVER_MISMATCH,
+        add_driver_problem(check, KIND_DRIVER_MISMATCH,
                            shim_format(arena,
                                        "the only driver is a compat driver that does not work here: it is %s",
                                        versions),
                            driver_install_command(check->examination, 0));
     else
-        add_driver_finding(
+        add_driver_problem(
             check, KIND_NEEDS_REBOOT,
             shim_format(arena, "the driver's files are %s: reboot to finish the upgrade", versions),
             HOST_SYSTEM->pastes_into_cmd ? "# restart Windows" : "sudo reboot");
@@ -65,13 +65,13 @@ static bool report_mismatch(const struct driver_check *check)
 static void report_failure(const struct driver_check *check)
 {
     struct shim_arena *arena = check->examination->arena;
-    struct finding *finding =
-        add_driver_finding(check, KIND_DRIVER_FAILS, finding_for(arena, KIND_DRIVER_FAILS).headline,
+    struct problem *problem =
+        add_driver_problem(check, KIND_DRIVER_FAILS, problem_for(arena, KIND_DRIVER_FAILS).headline,
                            driver_install_command(check->examination, 0));
     if (check->kernel && !shim_exists(arena, CONTROL_DEVICE)) {
-        add_evidence(arena, finding, "sees", "no " CONTROL_DEVICE);
-        finding->alternative = finding->fix;
-        finding->fix = error_for(KIND_NO_DEVICE_FILES)->fix;
+        add_evidence(arena, problem, "sees", "no " CONTROL_DEVICE);
+        problem->alternative = problem->fix;
+        problem->fix = error_for(KIND_NO_DEVICE_FILES)->fix;
     }
 }
 
@@ -84,13 +84,13 @@ static void report_no_gpu(const struct driver_check *check)
         return;
     if (probe_failed(&check->probe))
         report_failure(check);
-    else if (check->kernel && !check->is_fit && !has_finding(report, shim_driver_file(SHIM_HOST_PLATFORM)))
-        add_driver_finding(check, KIND_NO_DRIVER,
+    else if (check->kernel && !check->is_fit && !has_problem(report, shim_driver_file(SHIM_HOST_PLATFORM)))
+        add_driver_problem(check, KIND_NO_DRIVER,
                            "NVIDIA's kernel module is loaded, and there is no usable libcuda.so.1",
                            driver_library_command(check->examination, &driver, 0));
     else if (check->examination->target.requires_gpu &&
-             !has_finding(report, shim_driver_file(SHIM_HOST_PLATFORM)))
-        add_driver_finding(
+             !has_problem(report, shim_driver_file(SHIM_HOST_PLATFORM)))
+        add_driver_problem(
             check, KIND_NO_GPU,
             check->is_fit ? "a GPU is required, and the driver sees none"
                           : "a GPU is required, and this machine has no NVIDIA driver",
@@ -125,57 +125,57 @@ static void check_link_name(const struct driver_check *check)
     struct shim_arena *arena = check->examination->arena;
     const struct examination *examination = check->examination;
     bool lacking = link_named(&examination->solutions.items[0]->plan, DRIVER_LINK_NAME) != NULL;
-    const struct job *job = examination->engine->workload->jobs.items[0];
-    if (!lacking || has_finding(examination->report, shim_driver_file(SHIM_HOST_PLATFORM)) ||
-        has_finding(examination->report, DRIVER_LINK_NAME))
+    const struct process_group *group = examination->engine->workload->groups.items[0];
+    if (!lacking || has_problem(examination->report, shim_driver_file(SHIM_HOST_PLATFORM)) ||
+        has_problem(examination->report, DRIVER_LINK_NAME))
         return;
     const char *headline =
         "the driver is not reachable as libcuda.so, so -lcuda and code that opens that name miss it";
     if (examination->input->kind != INPUT_MACHINE) {
-        if (links_as_it_runs(arena, job))
-            add_doubt(examination->report, headline, run_command_for(examination, job, "--build "));
+        if (links_as_it_runs(arena, group))
+            add_doubt(examination->report, headline, run_command_for(examination, group, "--build "));
         else
             add_note(examination->report, headline);
         return;
     }
-    struct finding *finding = add_finding(
-        examination->report, (struct finding){KIND_NO_LINK_NAME, DRIVER_LINK_NAME, .headline = headline,
-                                              .fix = run_command_for(examination, job, "--build ")});
-    add_evidence(arena, finding, "fits", located(arena, check->driver));
+    struct problem *problem = add_problem(
+        examination->report, (struct problem){KIND_NO_LINK_NAME, DRIVER_LINK_NAME, .headline = headline,
+                                              .fix = run_command_for(examination, group, "--build ")});
+    add_evidence(arena, problem, "fits", located(arena, check->driver));
 }
 
 // A DT_RPATH serves all code in the process, such as a profiler that opens libcuda.so.
-static void check_own_stubs(const struct driver_check *check, const struct job *job,
+static void check_own_stubs(const struct driver_check *check, const struct process_group *group,
                             struct prediction *before)
 {
     const struct examination *examination = check->examination;
     struct shim_arena *arena = examination->arena;
-    struct shim_request request = {.process = &before->home};
+    struct shim_request request = {.process = &before->real};
     if (!before->program || !before->program->module.object.rpath ||
-        has_finding(examination->report, shim_driver_file(SHIM_HOST_PLATFORM)) ||
-        has_finding(examination->report, DRIVER_LINK_NAME) ||
+        has_problem(examination->report, shim_driver_file(SHIM_HOST_PLATFORM)) ||
+        has_problem(examination->report, DRIVER_LINK_NAME) ||
         !shim_name_parse(arena, DRIVER_LINK_NAME, &request.name))
         return;
-    struct lookup lookup = look_for(before, before->program, DRIVER_LINK_NAME);
-    const struct shim_candidate *gets = lookup.file && lookup.route == SHIM_BY_RPATH
-                                            ? judge(examination->engine, &request, lookup.file)
+    struct search search = search_for_name(before, before->program, DRIVER_LINK_NAME);
+    const struct shim_candidate *gets = search.file && search.route == SHIM_BY_RPATH
+                                            ? judge(examination->engine, &request, search.file)
                                             : NULL;
     if (!gets || gets->verdict != SHIM_STUB)
         return;
     const char *headline = "the program's run path gives a link-time stub to code that opens libcuda.so";
-    if (before->launch->bundle)
+    if (before->process->bundle)
         return;
     // A bundle has done what it can, and only the follower gets ahead of a DT_RPATH for that name.
     if (examination->has_bundle) {
         add_note(examination->report, shim_format(arena, "%s; such code needs `cudashim run`", headline));
         return;
     }
-    struct finding *finding = add_finding(
-        examination->report, (struct finding){KIND_STUB, DRIVER_LINK_NAME, before->program->home->path,
-                                              headline, .fix = run_command_for(examination, job, "")});
-    add_evidence(arena, finding, "gets",
-                 shim_format(arena, "%s  (%s)", shown(arena, lookup.file), lookup.origin));
-    add_evidence(arena, finding, "fits", located(arena, check->driver));
+    struct problem *problem = add_problem(
+        examination->report, (struct problem){KIND_STUB, DRIVER_LINK_NAME, before->program->real->path,
+                                              headline, .fix = run_command_for(examination, group, "")});
+    add_evidence(arena, problem, "gets",
+                 shim_format(arena, "%s  (%s)", shown(arena, search.file), search.origin));
+    add_evidence(arena, problem, "fits", located(arena, check->driver));
 }
 
 void check_driver(struct examination *examination)
@@ -200,7 +200,7 @@ void check_driver(struct examination *examination)
     if (outcome.chosen) {
         check.probe = *try_driver(engine, outcome.chosen);
         FOR_EACH (const struct solution, solution, examination->solutions)
-            check_own_stubs(&check, engine->workload->jobs.items[solution_at], solution->before.items[0]);
+            check_own_stubs(&check, engine->workload->groups.items[solution_at], solution->before.items[0]);
         check_link_name(&check);
     }
     examination->report->has_driver |= check.driver != NULL;

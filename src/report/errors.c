@@ -7,10 +7,10 @@
 #define BLANKS " \t\r\n"
 #define PUNCTUATION BLANKS "\"'`()[]{}<>,;:=#/\\"
 
-static struct shim_texts words_of(struct shim_arena *arena, const char *text, const char *separators)
+static struct shim_strings words_of(struct shim_arena *arena, const char *text, const char *separators)
 {
-    struct shim_texts words = {0};
-    struct shim_texts parts = shim_split(arena, text, separators);
+    struct shim_strings words = {0};
+    struct shim_strings parts = shim_split(arena, text, separators);
     FOR_EACH (const char, part, parts) {
         size_t length = strlen(part);
         while (length && part[length - 1] == '.')
@@ -23,7 +23,7 @@ static struct shim_texts words_of(struct shim_arena *arena, const char *text, co
 
 // A traceback is full of line numbers and exit statuses. So a number counts only by itself, or after a word
 // such as "error", and in a longer text only where that speaks of CUDA.
-static bool has_code(const struct shim_texts *words, const char *codes)
+static bool has_code(const struct shim_strings *words, const char *codes)
 {
     enum {
         SHORT = 4
@@ -60,10 +60,10 @@ struct known_errors_list errors_in(struct shim_arena *arena, const char *text)
 {
     struct known_errors_list errors = {0};
     const char *lower = shim_lower_case(arena, plain(arena, text));
-    struct shim_texts words = words_of(arena, lower, PUNCTUATION);
+    struct shim_strings words = words_of(arena, lower, PUNCTUATION);
     // A terminal wraps lines anywhere, and a name may stand in quotes or brackets.
-    struct shim_texts phrases = shim_split(arena, lower, BLANKS);
-    struct shim_texts kept = {0};
+    struct shim_strings phrases = shim_split(arena, lower, BLANKS);
+    struct shim_strings kept = {0};
     FOR_EACH (const char, phrase, phrases)
         if (*phrase)
             shim_push(arena, &kept, phrase);
@@ -83,8 +83,8 @@ struct shim_names libraries_in(struct shim_arena *arena, const char *text)
         MOST_NAMES = 16
     };
     struct shim_names names = {0};
-    struct shim_texts seen = {0};
-    struct shim_texts words = words_of(arena, plain(arena, text), PUNCTUATION);
+    struct shim_strings seen = {0};
+    struct shim_strings words = words_of(arena, plain(arena, text), PUNCTUATION);
     FOR_EACH (const char, word, words) {
         struct shim_name name;
         if (names.count < MOST_NAMES && shim_name_parse(arena, word, &name) &&
@@ -113,8 +113,8 @@ const char *headline_for(struct shim_arena *arena, const struct known_error *err
                        text + 1);
 }
 
-struct finding finding_for(struct shim_arena *arena, enum problem_kind kind)
+struct problem problem_for(struct shim_arena *arena, enum problem_kind kind)
 {
     const struct known_error *error = error_for(kind);
-    return (struct finding){kind, .headline = headline_for(arena, error), .fix = error->fix};
+    return (struct problem){kind, .headline = headline_for(arena, error), .fix = error->fix};
 }

@@ -38,7 +38,7 @@ struct shim_names libraries_in(struct shim_arena *arena, const char *text);
 // The first that doctor's kind of problem confirms. There must be one.
 const struct known_error *error_for(enum problem_kind kind);
 // With the cause for a headline, and the fix.
-struct finding finding_for(struct shim_arena *arena, enum problem_kind kind);
+struct problem problem_for(struct shim_arena *arena, enum problem_kind kind);
 // The cause, as a headline has it.
 const char *headline_for(struct shim_arena *arena, const struct known_error *error);
 

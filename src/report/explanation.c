@@ -8,7 +8,7 @@
 struct sorting {
     const struct report *machine;
     struct report causes;
-    struct findings maybes;
+    struct problems maybes;
 };
 
 static bool has_old_gpu(const struct report *machine)
@@ -39,37 +39,37 @@ static bool can_be(const struct report *machine, enum circumstance circumstance)
     }
 }
 
-static bool is_about_driver(const struct finding *finding)
+static bool is_about_driver(const struct problem *problem)
 {
-    return shim_match("libcuda.so*|nvcuda.dll", finding->library);
+    return shim_match("libcuda.so*|nvcuda.dll", problem->library);
 }
 
 // An error of a CUDA call has nothing to do with the toolkit's libraries being off the path.
-static bool confirms(const struct finding *finding, const struct known_error *error)
+static bool confirms(const struct problem *problem, const struct known_error *error)
 {
-    bool is_for_any_library = shim_match("off-path|damaged", kind_name(finding->kind));
-    return shim_match(error->kinds, kind_name(finding->kind)) &&
-           (is_about_driver(finding) || !is_for_any_library);
+    bool is_for_any_library = shim_match("off-path|damaged", kind_name(problem->kind));
+    return shim_match(error->kinds, kind_name(problem->kind)) &&
+           (is_about_driver(problem) || !is_for_any_library);
 }
 
-static bool take_findings(struct sorting *sorting, const struct known_error *error)
+static bool take_problems(struct sorting *sorting, const struct known_error *error)
 {
     bool is_found = false;
-    FOR_EACH (struct finding, finding, sorting->machine->problems) {
-        if (confirms(finding, error) && !shim_holds(&sorting->causes.problems, finding))
-            shim_push(sorting->machine->arena, &sorting->causes.problems, finding);
-        is_found |= confirms(finding, error);
+    FOR_EACH (struct problem, problem, sorting->machine->problems) {
+        if (confirms(problem, error) && !shim_holds(&sorting->causes.problems, problem))
+            shim_push(sorting->machine->arena, &sorting->causes.problems, problem);
+        is_found |= confirms(problem, error);
     }
     return is_found;
 }
 
-static void add_in_words(struct shim_arena *arena, struct findings *findings, const struct known_error *error)
+static void add_in_words(struct shim_arena *arena, struct problems *problems, const struct known_error *error)
 {
-    struct finding *finding = NEW(arena, struct finding);
-    finding->headline = headline_for(arena, error);
-    add_evidence(arena, finding, "gives", error->message);
-    add_evidence(arena, finding, "cure", error->cure);
-    shim_push(arena, findings, finding);
+    struct problem *problem = NEW(arena, struct problem);
+    problem->headline = headline_for(arena, error);
+    add_evidence(arena, problem, "gives", error->message);
+    add_evidence(arena, problem, "cure", error->cure);
+    shim_push(arena, problems, problem);
 }
 
 static const char *whereabouts(struct shim_arena *arena, const struct shim_name *name)
@@ -96,7 +96,7 @@ const char *explanation(const struct report *machine, const struct known_errors_
         add_note(&sorting.causes, whereabouts(arena, name));
     struct known_errors_list open = {0};
     FOR_EACH (const struct known_error, error, *errors)
-        if (!take_findings(&sorting, error))
+        if (!take_problems(&sorting, error))
             shim_push(arena, &open, error);
     bool has_cause = sorting.causes.problems.count > 0;
     FOR_EACH (const struct known_error, error, open) {
@@ -106,10 +106,10 @@ const char *explanation(const struct report *machine, const struct known_errors_
             add_in_words(arena, is_certain ? &sorting.causes.problems : &sorting.maybes, error);
     }
     // A broken driver is worth knowing of, though it would give another error.
-    FOR_EACH (struct finding, finding, machine->problems)
-        if (!sorting.causes.problems.count && !machine->gpus.count && is_about_driver(finding))
+    FOR_EACH (struct problem, problem, machine->problems)
+        if (!sorting.causes.problems.count && !machine->gpus.count && is_about_driver(problem))
             add_note(&sorting.causes,
-                     shim_format(arena, "%s; `cudashim doctor` has the cure", finding->headline));
+                     shim_format(arena, "%s; `cudashim doctor` has the cure", problem->headline));
     if (!sorting.causes.problems.count && !sorting.maybes.count) {
         add_note(&sorting.causes,
                  "none of this error's causes is on this machine now; where it was met, they are these");

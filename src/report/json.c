@@ -16,7 +16,7 @@ static size_t sequence_length(const unsigned char *text)
 
 struct document {
     struct shim_arena *arena;
-    struct shim_texts parts;
+    struct shim_strings parts;
 };
 
 static void add(struct document *json, const char *part)
@@ -50,29 +50,29 @@ static void write_field(struct document *json, const char *before, const char *n
     write_text(json, value);
 }
 
-static void add_rows(struct shim_arena *arena, struct shim_texts *lines, struct evidence_list rows)
+static void add_rows(struct shim_arena *arena, struct shim_strings *lines, struct evidence_list rows)
 {
     FOR_EACH (const struct evidence, row, rows)
         if (row->label)
             shim_push(arena, lines, shim_format(arena, "%s: %s", row->label, row->text));
 }
 
-static const char *detail_of(struct shim_arena *arena, const struct finding *finding)
+static const char *detail_of(struct shim_arena *arena, const struct problem *problem)
 {
-    struct shim_texts lines = {0};
-    shim_push(arena, &lines, finding->headline);
-    add_rows(arena, &lines, finding->evidence);
+    struct shim_strings lines = {0};
+    shim_push(arena, &lines, problem->headline);
+    add_rows(arena, &lines, problem->evidence);
     // The fix itself has a field of its own.
-    add_rows(arena, &lines, rows_for_fix(arena, finding, NULL, finding->fix));
-    add_rows(arena, &lines, rows_for_fix(arena, finding, "another fix", finding->alternative));
-    add_rows(arena, &lines, rows_for_fix(arena, finding, "another fix", finding->stopgap));
+    add_rows(arena, &lines, rows_for_fix(arena, problem, NULL, problem->fix));
+    add_rows(arena, &lines, rows_for_fix(arena, problem, "another fix", problem->alternative));
+    add_rows(arena, &lines, rows_for_fix(arena, problem, "another fix", problem->stopgap));
     return shim_join(arena, &lines, "\n");
 }
 
-static void write_texts(struct document *json, const char *name, const struct shim_texts *texts)
+static void write_strings(struct document *json, const char *name, const struct shim_strings *strings)
 {
     add(json, shim_format(json->arena, ",\n  \"%s\": [", name));
-    FOR_EACH (const char, text, *texts) {
+    FOR_EACH (const char, text, *strings) {
         add(json, text_at ? ",\n    " : "\n    ");
         write_text(json, text);
     }
@@ -127,29 +127,29 @@ const char *report_as_json(const struct report *report)
         add(&json, shim_format(arena, ", \"reachable\": %s}", library->reachable ? "true" : "false"));
     }
     add(&json, "\n  ],\n  \"problems\": [");
-    FOR_EACH (const struct finding, finding, report->problems) {
-        write_field(&json, finding_at ? ",\n    {" : "\n    {", "kind", kind_name(finding->kind));
-        write_field(&json, ", ", "library", finding->library);
-        write_field(&json, ", ", "needed_by", finding->needed_by);
-        write_field(&json, ", ", "detail", detail_of(arena, finding));
-        write_field(&json, ", ", "fix", spelling_for(arena, finding->system, finding->fix).line);
+    FOR_EACH (const struct problem, problem, report->problems) {
+        write_field(&json, problem_at ? ",\n    {" : "\n    {", "kind", kind_name(problem->kind));
+        write_field(&json, ", ", "library", problem->library);
+        write_field(&json, ", ", "needed_by", problem->needed_by);
+        write_field(&json, ", ", "detail", detail_of(arena, problem));
+        write_field(&json, ", ", "fix", spelling_for(arena, problem->system, problem->fix).line);
         add(&json, "}");
     }
     add(&json, "\n  ]");
     write_gpus(&json, report);
     // A script that reads only the notes must still learn what was left out.
-    struct shim_texts notes = {0};
-    struct shim_texts reasons = {0};
-    struct shim_texts steps = {0};
+    struct shim_strings notes = {0};
+    struct shim_strings reasons = {0};
+    struct shim_strings steps = {0};
     FOR_EACH (const struct doubt, doubt, report->doubts) {
         shim_push(arena, &reasons, doubt->reason);
         shim_push(arena, &steps, spelling_for(arena, doubt->system, doubt->next).line);
     }
     shim_push_all(arena, &notes, &report->notes);
     shim_push_all(arena, &notes, &reasons);
-    write_texts(&json, "notes", &notes);
-    write_texts(&json, "unknown", &reasons);
-    write_texts(&json, "next", &steps);
+    write_strings(&json, "notes", &notes);
+    write_strings(&json, "unknown", &reasons);
+    write_strings(&json, "next", &steps);
     add(&json, "\n}\n");
     return shim_join(arena, &json.parts, "");
 }

@@ -1,5 +1,5 @@
 // Puts the engine's problems into words.
-#include "report/causes.h"
+#include "report/related.h"
 
 #include "base/text.h"
 
@@ -10,47 +10,47 @@ enum {
     MOST_PASSED_OVER = 4
 };
 
-static const char *needer_of(const struct fault *fault)
+static const char *needer_of(const struct failure *failure)
 {
-    return fault->needer ? shim_base_name(fault->needer->home->path) : "a program";
+    return failure->needer ? shim_base_name(failure->needer->real->path) : "a program";
 }
 
-static const char *wrong_copy_headline(struct shim_arena *arena, const struct fault *fault)
+static const char *wrong_copy_headline(struct shim_arena *arena, const struct failure *failure)
 {
-    assert(fault->gets);
-    const char *symbol = fault->gap ? fault->gap->symbols.items[0] : NULL;
+    assert(failure->gets);
+    const char *symbol = failure->missing ? failure->missing->symbols.items[0] : NULL;
     const char *release = shim_release_in_symbol(arena, symbol);
-    if (fault->gets->verdict == SHIM_STAND_IN)
-        return shim_format(arena, "%s needs %s, which cudashim's stand-in for %s lacks", needer_of(fault),
-                           symbol, fault->name.file);
+    if (failure->gets->verdict == SHIM_STAND_IN)
+        return shim_format(arena, "%s needs %s, which cudashim's stand-in for %s lacks", needer_of(failure),
+                           symbol, failure->name.file);
     if (release)
-        return shim_format(arena, "%s needs %s %s, and the loader gives it %s", needer_of(fault),
-                           fault->name.stem, release,
-                           *fault->gets->version ? fault->gets->version : "an older one");
-    return shim_format(arena, "the %s that the loader takes will not do: %s", fault->name.file,
-                       fault->gets->reason);
+        return shim_format(arena, "%s needs %s %s, and the loader gives it %s", needer_of(failure),
+                           failure->name.stem, release,
+                           *failure->gets->version ? failure->gets->version : "an older one");
+    return shim_format(arena, "the %s that the loader takes will not do: %s", failure->name.file,
+                       failure->gets->reason);
 }
 
-static const char *headline_for_one(struct shim_arena *arena, const struct cause *cause)
+static const char *headline_for_one(struct shim_arena *arena, const struct related_diagnoses *related)
 {
-    const struct fault *fault = cause->libraries.items[0]->fault;
-    const char *file = fault->name.file;
-    if (!fault->name.library && fault->gap)
+    const struct failure *failure = related->libraries.items[0]->failure;
+    const char *file = failure->name.file;
+    if (!failure->name.library && failure->missing)
         return shim_format(arena, "%s needs version %s of %s, and the loader gives it a copy without that",
-                           needer_of(fault), fault->gap->symbols.items[0], file);
-    if (!fault->name.library)
+                           needer_of(failure), failure->missing->symbols.items[0], file);
+    if (!failure->name.library)
         return shim_format(arena, "%s is needed and cannot be loaded; it is not one of NVIDIA's", file);
-    switch (cause->kind) {
+    switch (related->kind) {
     case KIND_UNLINKED:
-        return shim_format(arena, "%s calls %s, and is not linked to %s", needer_of(fault),
-                           fault->gap->symbols.items[0], file);
+        return shim_format(arena, "%s calls %s, and is not linked to %s", needer_of(failure),
+                           failure->missing->symbols.items[0], file);
     case KIND_OFF_PATH:
         return shim_format(arena,
-                           fault->name.hashed ? "%s is on this machine, but not under that name and path"
-                                              : "%s is on this machine, but where the loader does not look",
+                           failure->name.hashed ? "%s is on this machine, but not under that name and path"
+                                                : "%s is on this machine, but where the loader does not look",
                            file);
     case KIND_NO_DRIVER:
-        if (!is_the_driver(&fault->name))
+        if (!is_the_driver(&failure->name))
             return shim_format(
                 arena, "%s is needed, and no usable copy is on this machine: it comes with NVIDIA's driver",
                 file);
@@ -58,194 +58,201 @@ static const char *headline_for_one(struct shim_arena *arena, const struct cause
                            file);
     case KIND_MISSING:
         return shim_format(arena, "%s is needed, and no usable copy is on this machine%s", file,
-                           is_fully_replaced(&fault->name) ? ": NVIDIA no longer ships it" : "");
+                           is_fully_replaced(&failure->name) ? ": NVIDIA no longer ships it" : "");
     default:
-        return wrong_copy_headline(arena, fault);
+        return wrong_copy_headline(arena, failure);
     }
 }
 
 // "torch", "cupy and torch", or "cupy, jax, torch and 2 more"
-static const char *packages_in_words(struct shim_arena *arena, const struct shim_texts *packages)
+static const char *packages_in_words(struct shim_arena *arena, const struct shim_strings *packages)
 {
     size_t ahead = packages->count > MOST_NAMED ? MOST_NAMED : packages->count - 1;
     const char *last = packages->count > MOST_NAMED ? shim_format(arena, "%zu more", packages->count - ahead)
                                                     : packages->items[ahead];
-    return ahead ? shim_format(
-                       arena, "%s and %s",
-                       shim_join(arena, &(struct shim_texts){.items = packages->items, .count = ahead}, ", "),
-                       last)
-                 : last;
+    return ahead
+               ? shim_format(
+                     arena, "%s and %s",
+                     shim_join(arena, &(struct shim_strings){.items = packages->items, .count = ahead}, ", "),
+                     last)
+               : last;
 }
 
 // Whoever imports a package has never heard of its files, nor of the loader. NULL for other causes.
-static const char *headline_for_package(struct shim_arena *arena, const struct cause *cause)
+static const char *headline_for_package(struct shim_arena *arena, const struct related_diagnoses *related)
 {
-    const struct fault *fault = cause->libraries.items[0]->fault;
-    const char *package = cause->packages.count ? packages_in_words(arena, &cause->packages) : NULL;
-    bool is_one = cause->libraries.count == 1;
-    const char *what =
-        is_one ? fault->name.file : shim_format(arena, "%zu of NVIDIA's libraries", cause->libraries.count);
-    if (package && cause->kind == KIND_OFF_PATH)
+    const struct failure *failure = related->libraries.items[0]->failure;
+    const char *package = related->packages.count ? packages_in_words(arena, &related->packages) : NULL;
+    bool is_one = related->libraries.count == 1;
+    const char *what = is_one ? failure->name.file
+                              : shim_format(arena, "%zu of NVIDIA's libraries", related->libraries.count);
+    if (package && related->kind == KIND_OFF_PATH)
         return shim_format(arena, "%s cannot find %s, which %s installed in %s", package, what,
-                           is_one ? "is" : "are", shim_os_native_path(arena, cause->installation));
-    if (package && cause->kind == KIND_MISSING && fault->name.library && !is_fully_replaced(&fault->name))
+                           is_one ? "is" : "are", shim_os_native_path(arena, related->installation));
+    if (package && related->kind == KIND_MISSING && failure->name.library &&
+        !is_fully_replaced(&failure->name))
         return shim_format(arena, "%s %s %s, which %s not installed", package,
-                           cause->packages.count > 1 ? "need" : "needs", what, is_one ? "is" : "are");
+                           related->packages.count > 1 ? "need" : "needs", what, is_one ? "is" : "are");
     return NULL;
 }
 
-static const char *headline_of(struct shim_arena *arena, const struct cause *cause)
+static const char *headline_of(struct shim_arena *arena, const struct related_diagnoses *related)
 {
-    size_t count = cause->libraries.count;
-    const char *for_package = headline_for_package(arena, cause);
+    size_t count = related->libraries.count;
+    const char *for_package = headline_for_package(arena, related);
     if (for_package)
         return for_package;
     if (count == 1)
-        return headline_for_one(arena, cause);
-    if (cause->kind == KIND_OFF_PATH)
+        return headline_for_one(arena, related);
+    if (related->kind == KIND_OFF_PATH)
         return shim_format(arena, "%zu libraries are in %s, where the loader does not look", count,
-                           shim_os_native_path(arena, cause->installation));
-    if (cause->kind == KIND_MISSING)
+                           shim_os_native_path(arena, related->installation));
+    if (related->kind == KIND_MISSING)
         return shim_format(arena, "%zu libraries are needed, and no usable copies are on this machine",
                            count);
     return shim_format(arena, "%s; so it is with %zu more from the same place",
-                       headline_for_one(arena, cause), count - 1);
+                       headline_for_one(arena, related), count - 1);
 }
 
-static void add_names(struct shim_arena *arena, struct finding *finding, const struct cause *cause)
+static void add_names(struct shim_arena *arena, struct problem *problem,
+                      const struct related_diagnoses *related)
 {
-    struct shim_texts names = {0};
-    FOR_EACH (const struct problem, problem, cause->libraries)
-        shim_push(arena, &names, problem->fault->name.file);
-    if (names.count > 1 && !cause->installation)
-        add_evidence(arena, finding, "names", shim_join(arena, &names, ", "));
-    for (size_t i = 0; i < cause->needers.count && i < MOST_NAMED; i++) {
-        size_t more = i + 1 == MOST_NAMED ? cause->needers.count - MOST_NAMED : 0;
-        add_evidence(arena, finding, "needs",
-                     more ? shim_format(arena, "%s  (and %zu more)", cause->needers.items[i], more)
-                          : cause->needers.items[i]);
+    struct shim_strings names = {0};
+    FOR_EACH (const struct diagnosis, diagnosis, related->libraries)
+        shim_push(arena, &names, diagnosis->failure->name.file);
+    if (names.count > 1 && !related->installation)
+        add_evidence(arena, problem, "names", shim_join(arena, &names, ", "));
+    for (size_t i = 0; i < related->needers.count && i < MOST_NAMED; i++) {
+        size_t more = i + 1 == MOST_NAMED ? related->needers.count - MOST_NAMED : 0;
+        add_evidence(arena, problem, "needs",
+                     more ? shim_format(arena, "%s  (and %zu more)", related->needers.items[i], more)
+                          : related->needers.items[i]);
     }
 }
 
 // The user's error message may name what the wrong copy lacks, rather than the copy.
-static void add_consequences(struct shim_arena *arena, struct finding *finding, const struct fault *fault)
+static void add_consequences(struct shim_arena *arena, struct problem *problem, const struct failure *failure)
 {
-    FOR_EACH (const struct fault, other, fault->prediction->faults)
-        for (const struct loaded *needer = other->needer ? other->needer->nearest_fault : NULL;
-             needer && fault->gets; needer = fault_above(needer))
-            if (needer == fault->lookup->result && other->need == NEED_DEPENDENCY && other != fault)
-                add_evidence(arena, finding, "hence",
+    FOR_EACH (const struct failure, other, failure->prediction->failures)
+        for (const struct loaded *needer = other->needer ? other->needer->nearest_wrong : NULL;
+             needer && failure->gets; needer = wrong_copy_above(needer))
+            if (needer == failure->search->result && other->need == NEED_DEPENDENCY && other != failure)
+                add_evidence(arena, problem, "hence",
                              shim_format(arena, "that copy fails on %s", other->name.file));
 }
 
-static void add_evidence_of(struct shim_arena *arena, struct finding *finding, const struct cause *cause)
+static void add_evidence_of(struct shim_arena *arena, struct problem *problem,
+                            const struct related_diagnoses *related)
 {
-    const struct problem *problem = cause->libraries.items[0];
-    const struct fault *fault = problem->fault;
-    if (fault->gap)
-        add_evidence(arena, finding, "symbol", fault->gap->symbols.items[0]);
-    if (fault->gets)
-        add_evidence(arena, finding, "gets",
-                     is_hollow(fault) ? shim_format(arena, "%s: only a stand-in", located(arena, fault->gets))
-                                      : located(arena, fault->gets));
-    else if (fault->need != NEED_SYMBOL)
-        add_evidence(arena, finding, "gets", fault->lookup->file ? fault->lookup->file : "nothing");
-    FOR_EACH (const struct problem, each, cause->libraries)
-        add_consequences(arena, finding, each->fault);
-    FOR_EACH (const struct problem, each, cause->libraries) {
-        const char *name = each->fault->name.file;
+    const struct diagnosis *diagnosis = related->libraries.items[0];
+    const struct failure *failure = diagnosis->failure;
+    if (failure->missing)
+        add_evidence(arena, problem, "symbol", failure->missing->symbols.items[0]);
+    if (failure->gets)
+        add_evidence(arena, problem, "gets",
+                     is_empty_stand_in_only(failure)
+                         ? shim_format(arena, "%s: only a stand-in", located(arena, failure->gets))
+                         : located(arena, failure->gets));
+    else if (failure->need != NEED_SYMBOL)
+        add_evidence(arena, problem, "gets", failure->search->file ? failure->search->file : "nothing");
+    FOR_EACH (const struct diagnosis, each, related->libraries)
+        add_consequences(arena, problem, each->failure);
+    FOR_EACH (const struct diagnosis, each, related->libraries) {
+        const char *name = each->failure->name.file;
         bool needs_name = each_at && each->fits && !shim_ends_with(each->fits->module.path, name);
         if (each->fits)
-            add_evidence(arena, finding, "fits",
+            add_evidence(arena, problem, "fits",
                          shim_format(arena, "%s%s%s", located(arena, each->fits), needs_name ? ", for " : "",
                                      needs_name ? name : ""));
     }
-    if (problem->fits)
+    if (diagnosis->fits)
         return;
-    FOR_EACH (const struct shim_candidate, other, problem->candidates)
+    FOR_EACH (const struct shim_candidate, other, diagnosis->candidates)
         if (other_at < MOST_PASSED_OVER &&
-            !(fault->gets && shim_same_file(&other->module.object.file, &fault->gets->module.object.file)))
-            add_evidence(arena, finding, "not",
+            !(failure->gets &&
+              shim_same_file(&other->module.object.file, &failure->gets->module.object.file)))
+            add_evidence(arena, problem, "not",
                          shim_format(arena, "%s: %s", located(arena, other), other->reason));
 }
 
-static void report_cause(const struct examination *examination, const struct cause *cause)
+static void report_related(const struct examination *examination, const struct related_diagnoses *related)
 {
     struct shim_arena *arena = examination->arena;
-    const struct problem *problem = cause->libraries.items[0];
-    const struct fault *fault = problem->fault;
+    const struct diagnosis *diagnosis = related->libraries.items[0];
+    const struct failure *failure = diagnosis->failure;
     bool runs_elsewhere =
         examination->engine->platform != SHIM_HOST_PLATFORM || examination->input->kind == INPUT_BUILD_FOLDER;
     bool is_named = examination->target.has_named_gpus;
-    if (is_named && is_hollow(fault) && !fault->lookup->link &&
-        (!fault->lookup->without || fault->prediction->launch->bundle)) {
-        FOR_EACH (const struct problem, each, cause->libraries)
+    if (is_named && is_empty_stand_in_only(failure) && !failure->search->link &&
+        (!failure->search->without || failure->prediction->process->bundle)) {
+        FOR_EACH (const struct diagnosis, each, related->libraries)
             add_doubt(examination->report,
                       shim_format(arena, "%s is a stand-in, so the kernels of the real one were not checked",
-                                  each->fault->name.file),
+                                  each->failure->name.file),
                       commented(arena, "ask again on a machine that has the real one"));
         return;
     }
-    if (comes_with_driver(&fault->name) && (is_named || (!fault->gets && runs_elsewhere))) {
+    if (comes_with_driver(&failure->name) && (is_named || (!failure->gets && runs_elsewhere))) {
         add_note(examination->report,
                  shim_format(
                      arena,
                      "%s must come from the driver of the machine that this runs on, or from cudashim there",
-                     fault->name.file));
+                     failure->name.file));
         return;
     }
     // That is for check_driver(), which knows about rebooting.
-    if (is_the_driver(&fault->name) && !problem->fits && fault->gets &&
-        fault->gets->verdict == SHIM_OLDER_THAN_KERNEL && examination->engine->platform == SHIM_HOST_PLATFORM)
+    if (is_the_driver(&failure->name) && !diagnosis->fits && failure->gets &&
+        failure->gets->verdict == SHIM_OLDER_THAN_KERNEL &&
+        examination->engine->platform == SHIM_HOST_PLATFORM)
         return;
-    struct finding *finding =
-        add_finding(examination->report, (struct finding){cause->kind, fault->name.file,
-                                                          fault->needer ? fault->needer->home->path : NULL,
-                                                          .headline = headline_of(arena, cause)});
-    add_names(arena, finding, cause);
-    add_evidence_of(arena, finding, cause);
-    prescribe(examination, cause, finding);
+    struct problem *problem = add_problem(
+        examination->report, (struct problem){related->kind, failure->name.file,
+                                              failure->needer ? failure->needer->real->path : NULL,
+                                              .headline = headline_of(arena, related)});
+    add_names(arena, problem, related);
+    add_evidence_of(arena, problem, related);
+    prescribe(examination, related, problem);
 }
 
-// A sentence on a fault that does not make the input unhealthy, or NULL if it is of no interest.
-static const char *remark_on(struct shim_arena *arena, const struct problem *problem)
+// A sentence on a failure that does not make the input unhealthy, or NULL if it is of no interest.
+static const char *remark_on(struct shim_arena *arena, const struct diagnosis *diagnosis)
 {
-    const struct fault *fault = problem->fault;
-    const char *file = fault->name.file;
-    if (fault->need == NEED_BY_NAME && fault->opening->is_delayed && fault->name.library)
+    const struct failure *failure = diagnosis->failure;
+    const char *file = failure->name.file;
+    if (failure->need == NEED_BY_NAME && failure->load->is_delayed && failure->name.library)
         return shim_format(arena,
                            "%s loads %s at its first call, and no usable copy is on this machine; unless it "
                            "checks first, that call ends it with 0xC06D007E%s",
-                           needer_of(fault), file,
-                           stand_in_for(fault->prediction->engine, &fault->name)
+                           needer_of(failure), file,
+                           stand_in_for(failure->prediction->engine, &failure->name)
                                ? "; under `cudashim run --gpu-optional` the call returns an error instead"
                                : "");
-    if (fault->need == NEED_BY_NAME && fault->opening->is_observed && !comes_with_driver(&fault->name))
+    if (failure->need == NEED_BY_NAME && failure->load->is_observed && !comes_with_driver(&failure->name))
         return shim_format(arena, "%s asks for %s, of which no usable copy is on this machine",
-                           needer_of(fault), file);
-    if (fault->need == NEED_BY_NAME)
-        return problem->fits
+                           needer_of(failure), file);
+    if (failure->need == NEED_BY_NAME)
+        return diagnosis->fits
                    ? shim_format(arena, "code that opens %s by name alone needs `cudashim run`", file)
                    : NULL;
-    if (fault->opening->kind == OPENING_GUESS || fault->opening->kind == OPENING_PART)
+    if (failure->load->kind == ROLE_BY_NAME || failure->load->kind == ROLE_PART)
         return NULL;
-    if (!fault->needer)
-        return shim_format(arena, "%s, which may never be used, is damaged", fault->lookup->file);
-    const char *needer = shown(arena, fault->needer->home->path);
-    if (fault->is_self_served)
+    if (!failure->needer)
+        return shim_format(arena, "%s, which may never be used, is damaged", failure->search->file);
+    const char *needer = shown(arena, failure->needer->real->path);
+    if (failure->is_self_served)
         return shim_format(
             arena,
             "%s calls %s without linking to %s, which works only if it first opens that with RTLD_GLOBAL",
-            needer, fault->gap->symbols.items[0], file);
-    if (fault->need == NEED_SYMBOL)
+            needer, failure->missing->symbols.items[0], file);
+    if (failure->need == NEED_SYMBOL)
         return shim_format(arena, "%s loads only if its host supplies %s", needer,
-                           fault->gap->symbols.items[0]);
-    if (fault->lookup->depends_on_order)
+                           failure->missing->symbols.items[0]);
+    if (failure->search->depends_on_order)
         return shim_format(arena,
                            "%s finds %s only after another module has loaded it; `cudashim run` makes sure",
                            needer, file);
     return shim_format(arena, "%s, which may never be used, will not load without %s%s", needer,
-                       fault->gap && !fault->name.library ? "a newer " : "", file);
+                       failure->missing && !failure->name.library ? "a newer " : "", file);
 }
 
 static void add_remarks(const struct examination *examination)
@@ -254,17 +261,18 @@ static void add_remarks(const struct examination *examination)
     struct map told = {0};
     size_t others = 0;
     FOR_EACH (const struct solution, solution, examination->solutions) {
-        FOR_EACH (const struct problem, problem, solution->problems) {
-            const struct fault *fault = problem->fault;
-            if (problem->fits && (!fault->gets || fault->gets->verdict == SHIM_DEFECTIVE))
+        FOR_EACH (const struct diagnosis, diagnosis, solution->diagnoses) {
+            const struct failure *failure = diagnosis->failure;
+            if (diagnosis->fits && (!failure->gets || failure->gets->verdict == SHIM_DEFECTIVE))
                 list_library(examination->report,
-                             (struct report_library){fault->name.file, problem->fits->module.path,
-                                                     problem->fits->origin, false});
-            const char *remark = is_serious(problem) || fault->is_knock_on || map_get(&told, fault->name.file)
-                                     ? NULL
-                                     : remark_on(arena, problem);
-            if (remark && map_add(arena, &told, fault->name.file, remark) &&
-                (fault->name.library || ++others <= MOST_NAMED))
+                             (struct report_library){failure->name.file, diagnosis->fits->module.path,
+                                                     diagnosis->fits->origin, false});
+            const char *remark =
+                is_serious(diagnosis) || failure->is_knock_on || map_get(&told, failure->name.file)
+                    ? NULL
+                    : remark_on(arena, diagnosis);
+            if (remark && map_add(arena, &told, failure->name.file, remark) &&
+                (failure->name.library || ++others <= MOST_NAMED))
                 add_note(examination->report, remark);
         }
     }
@@ -277,8 +285,8 @@ static void add_remarks(const struct examination *examination)
 
 void check_libraries(const struct examination *examination)
 {
-    struct causes causes = group_by_cause(examination);
-    FOR_EACH (const struct cause, cause, causes)
-        report_cause(examination, cause);
+    struct related_lists causes = group_diagnoses(examination);
+    FOR_EACH (const struct related_diagnoses, related, causes)
+        report_related(examination, related);
     add_remarks(examination);
 }

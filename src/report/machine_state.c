@@ -14,12 +14,12 @@ enum {
     LARGEST_ATTRIBUTE = 4096
 };
 
-static struct finding *add_state(const struct examination *examination, enum problem_kind kind,
+static struct problem *add_state(const struct examination *examination, enum problem_kind kind,
                                  const char *seen)
 {
-    struct finding finding = finding_for(examination->arena, kind);
-    finding.library = shim_driver_file(SHIM_HOST_PLATFORM);
-    struct finding *added = add_finding(examination->report, finding);
+    struct problem problem = problem_for(examination->arena, kind);
+    problem.library = shim_driver_file(SHIM_HOST_PLATFORM);
+    struct problem *added = add_problem(examination->report, problem);
     add_evidence(examination->arena, added, "sees", seen);
     return added;
 }
@@ -56,19 +56,19 @@ static bool check_variable(const struct examination *examination, const struct s
     if (!probe_found_gpu(&without))
         return false;
     const char *value = shim_os_variable(arena, VISIBLE_DEVICES);
-    struct finding *finding =
+    struct problem *problem =
         add_state(examination, KIND_HIDDEN_GPUS,
                   shim_format(arena, "it is \"%s\", and without it the driver has %d GPU(s), numbered from 0",
                               value ? value : "", without.devices));
     if (HOST_SYSTEM->pastes_into_cmd)
-        finding->fix = commented(arena, error_for(KIND_HIDDEN_GPUS)->cure);
+        problem->fix = commented(arena, error_for(KIND_HIDDEN_GPUS)->cure);
     return true;
 }
 
 static bool check_devices(const struct examination *examination, const struct probe *probe)
 {
     struct shim_arena *arena = examination->arena;
-    struct shim_texts devices = shim_expand(arena, "/dev", "nvidiactl|nvidia-uvm|nvidia[0-9]*", "");
+    struct shim_strings devices = shim_expand(arena, "/dev", "nvidiactl|nvidia-uvm|nvidia[0-9]*", "");
     const char *denied = NULL;
     size_t gpus = 0;
     bool has_open_gpu = false;
@@ -105,7 +105,7 @@ static bool attribute_starts(struct shim_arena *arena, const char *device, const
 static bool check_cards(const struct examination *examination, bool has_driver)
 {
     struct shim_arena *arena = examination->arena;
-    struct shim_texts devices = shim_expand(arena, "/sys/bus/pci/devices", "*", "");
+    struct shim_strings devices = shim_expand(arena, "/sys/bus/pci/devices", "*", "");
     FOR_EACH (const char, device, devices) {
         if (!attribute_starts(arena, device, "vendor", "0x10de") ||
             !attribute_starts(arena, device, "class", "0x03"))
@@ -116,12 +116,12 @@ static bool check_cards(const struct examination *examination, bool has_driver)
             holder ? shim_match("nouveau|nova*|Nova*", holder) : shim_exists(arena, "/sys/module/nouveau");
         if (holder && !is_nouveau)
             continue;
-        struct finding *finding =
+        struct problem *problem =
             add_state(examination, is_nouveau ? KIND_NOUVEAU : KIND_NO_KERNEL_MODULE,
                       shim_format(arena, "an NVIDIA card at %s, with %s", shim_base_name(device),
                                   is_nouveau ? "nouveau" : "no driver"));
         if (is_nouveau || !has_driver)
-            finding->fix = driver_install_command(examination, 0);
+            problem->fix = driver_install_command(examination, 0);
         return true;
     }
     return false;

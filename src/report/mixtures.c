@@ -10,7 +10,7 @@ unsigned cuda_major_needed(const struct examination *examination, const char **n
         FOR_EACH (const struct prediction, prediction, solution->after) {
             struct majors majors = majors_in(prediction);
             if (majors.newest > newest && needed_by)
-                *needed_by = majors.needers[majors.newest]->home->path;
+                *needed_by = majors.needers[majors.newest]->real->path;
             newest = majors.newest > newest ? majors.newest : newest;
         }
     }
@@ -23,24 +23,24 @@ static void check_majors(const struct examination *examination, const struct pre
     struct majors majors = majors_in(prediction);
     if (majors.count < 2)
         return;
-    struct finding finding = {KIND_TWO_CUDA_MAJORS, "libcudart.so",
-                              .needed_by = majors.needers[majors.newest]->home->path};
+    struct problem problem = {KIND_TWO_CUDA_MAJORS, "libcudart.so",
+                              .needed_by = majors.needers[majors.newest]->real->path};
     unsigned older = 0;
     for (unsigned major = 0; major <= majors.newest; major++) {
         if (!majors.needers[major])
             continue;
         add_evidence(
-            arena, &finding, "needs",
-            shim_format(arena, "CUDA %u: %s", major, shown(arena, majors.needers[major]->home->path)));
+            arena, &problem, "needs",
+            shim_format(arena, "CUDA %u: %s", major, shown(arena, majors.needers[major]->real->path)));
         older = major < majors.newest ? major : older;
     }
-    finding.headline =
+    problem.headline =
         shim_format(arena, "CUDA %u and CUDA %u would be in one process, and cannot share their handles",
                     older, majors.newest);
-    finding.fix = shim_format(
+    problem.fix = shim_format(
         arena, "# rebuild or reinstall one of them for the other's CUDA: all for %u, or all for %u", older,
         majors.newest);
-    add_finding(examination->report, finding);
+    add_problem(examination->report, problem);
 }
 
 void check_mixtures(const struct examination *examination)

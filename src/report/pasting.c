@@ -12,7 +12,7 @@
 
 // A command line for sh, taken apart.
 struct parts {
-    struct shim_texts words;
+    struct shim_strings words;
     const char *remark;
     bool is_evaluated;
 };
@@ -22,9 +22,9 @@ const char *pasted(struct shim_arena *arena, const char *word)
     return quoted(arena, shell_named("sh"), word);
 }
 
-const char *pasted_words(struct shim_arena *arena, const struct shim_texts *words)
+const char *pasted_words(struct shim_arena *arena, const struct shim_strings *words)
 {
-    struct shim_texts all = {0};
+    struct shim_strings all = {0};
     FOR_EACH (const char, word, *words)
         shim_push(arena, &all, pasted(arena, word));
     return shim_join(arena, &all, " ");
@@ -78,7 +78,7 @@ static bool renames(const struct parts *parts)
 }
 
 // The second word of an evaluated command is `env`, which has to be told the shell.
-static const char *joined(struct shim_arena *arena, const struct parts *parts, struct shim_texts *words,
+static const char *joined(struct shim_arena *arena, const struct parts *parts, struct shim_strings *words,
                           const char *shell, const char *evaluation)
 {
     if (parts->is_evaluated) {
@@ -90,7 +90,7 @@ static const char *joined(struct shim_arena *arena, const struct parts *parts, s
 
 static const char *for_cmd(struct shim_arena *arena, const struct parts *parts)
 {
-    struct shim_texts words = {0};
+    struct shim_strings words = {0};
     FOR_EACH (const char, word, parts->words) {
         // Where cmd.exe reads a path itself, a slash starts an option.
         bool is_for_cmd_itself = word_at ? renames(parts) : *word != '-';
@@ -102,7 +102,7 @@ static const char *for_cmd(struct shim_arena *arena, const struct parts *parts)
 
 static const char *for_powershell(struct shim_arena *arena, const struct parts *parts)
 {
-    struct shim_texts words = {0};
+    struct shim_strings words = {0};
     FOR_EACH (const char, word, parts->words)
         shim_push(arena, &words, quoted(arena, shell_named("powershell"), word));
     if (renames(parts))

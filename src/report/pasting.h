@@ -8,7 +8,7 @@
 
 // A word of a command.
 const char *pasted(struct shim_arena *arena, const char *word);
-const char *pasted_words(struct shim_arena *arena, const struct shim_texts *words);
+const char *pasted_words(struct shim_arena *arena, const struct shim_strings *words);
 // Advice that is no command, in a form that is safe to paste.
 const char *commented(struct shim_arena *arena, const char *text);
 // The advice of a commented() line; any other line as it is.

@@ -41,24 +41,24 @@ void list_library(struct report *report, struct report_library library)
     shim_push(arena, &report->libraries, KEEP(arena, struct report_library, &library));
 }
 
-struct finding *add_finding(struct report *report, struct finding finding)
+struct problem *add_problem(struct report *report, struct problem problem)
 {
-    finding.system = report->system;
-    finding.library = finding.library ? finding.library : "";
-    finding.needed_by = finding.needed_by ? shown(report->arena, finding.needed_by) : "";
-    struct finding *copy = KEEP(report->arena, struct finding, &finding);
-    FOR_EACH (const struct finding, listed, report->problems)
-        if (shim_equal(listed->headline, finding.headline) &&
-            shim_equal(listed->needed_by, finding.needed_by))
+    problem.system = report->system;
+    problem.library = problem.library ? problem.library : "";
+    problem.needed_by = problem.needed_by ? shown(report->arena, problem.needed_by) : "";
+    struct problem *copy = KEEP(report->arena, struct problem, &problem);
+    FOR_EACH (const struct problem, listed, report->problems)
+        if (shim_equal(listed->headline, problem.headline) &&
+            shim_equal(listed->needed_by, problem.needed_by))
             return copy;
     shim_push(report->arena, &report->problems, copy);
     return copy;
 }
 
-void add_evidence(struct shim_arena *arena, struct finding *finding, const char *label, const char *text)
+void add_evidence(struct shim_arena *arena, struct problem *problem, const char *label, const char *text)
 {
     struct evidence evidence = {label, text};
-    shim_push(arena, &finding->evidence, KEEP(arena, struct evidence, &evidence));
+    shim_push(arena, &problem->evidence, KEEP(arena, struct evidence, &evidence));
 }
 
 void add_doubt(struct report *report, const char *reason, const char *next)
@@ -79,19 +79,19 @@ void add_driver_note(struct report *report, const char *text)
     shim_push_new(report->arena, &report->driver_notes, text);
 }
 
-bool has_finding(const struct report *report, const char *library)
+bool has_problem(const struct report *report, const char *library)
 {
-    FOR_EACH (const struct finding, finding, report->problems)
-        if (shim_equal(finding->library, library))
+    FOR_EACH (const struct problem, problem, report->problems)
+        if (shim_equal(problem->library, library))
             return true;
     return false;
 }
 
-struct evidence_list rows_for_fix(struct shim_arena *arena, const struct finding *finding, const char *label,
+struct evidence_list rows_for_fix(struct shim_arena *arena, const struct problem *problem, const char *label,
                                   const char *line)
 {
-    struct finding rows = {0};
-    struct spelling spelling = line ? spelling_for(arena, finding->system, line) : (struct spelling){0};
+    struct problem rows = {0};
+    struct spelling spelling = line ? spelling_for(arena, problem->system, line) : (struct spelling){0};
     if (spelling.line)
         add_evidence(arena, &rows, label, spelling.line);
     if (spelling.remark)

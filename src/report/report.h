@@ -21,7 +21,7 @@ struct evidence {
 };
 SHIM_LIST(evidence_list, const struct evidence);
 
-struct finding {
+struct problem {
     enum problem_kind kind;
     const char *library;   // "" if none is concerned
     const char *needed_by; // likewise
@@ -30,9 +30,9 @@ struct finding {
     const char *fix;             // a line as in pasting.h; where no command exists or verifies, a comment
     const char *alternative;     // may be NULL
     const char *stopgap;         // likewise; it only lets the program start
-    const struct system *system; // on which those are pasted; add_finding() sets it
+    const struct system *system; // on which those are pasted; add_problem() sets it
 };
-SHIM_LIST(findings, struct finding);
+SHIM_LIST(problems, struct problem);
 
 // Why the verdict is not "healthy", although nothing was shown to fail.
 struct doubt {
@@ -58,7 +58,7 @@ SHIM_LIST(report_gpus, const struct report_gpu);
 
 struct report_gpu_code {
     const char *path;
-    struct shim_texts architectures;
+    struct shim_strings architectures;
     const char *ptx_version; // the newest; "" if there is no PTX
     const char *verdict;     // runs, jit, cannot, unknown or unchecked
     const char *words;       // the same for people; NULL if it is not worth a line
@@ -69,16 +69,16 @@ struct report {
     struct shim_arena *arena;
     struct examined_inputs examined;
     struct report_libraries libraries;
-    struct findings problems;
+    struct problems problems;
     struct doubts doubts;
-    struct shim_texts notes;        // about what is ordinary
-    struct shim_texts driver_notes; // those of the notes that describe the driver and the GPUs
+    struct shim_strings notes;        // about what is ordinary
+    struct shim_strings driver_notes; // those of the notes that describe the driver and the GPUs
     struct report_gpus gpus;
     struct report_gpu_files gpu_code;
     bool has_driver, has_no_gpu; // the second only if the driver has said so
     bool has_cuda;               // some of what was examined has to do with CUDA
     struct map listed;
-    const struct system *system; // that the findings now being added are for
+    const struct system *system; // that the problems now being added are for
 };
 
 enum verdict {
@@ -91,23 +91,23 @@ enum verdict verdict_of(const struct report *report);
 
 void list_library(struct report *report, struct report_library library);
 // Returns the report's own copy, to add evidence to. One that is there already is not reported again.
-struct finding *add_finding(struct report *report, struct finding finding);
-void add_evidence(struct shim_arena *arena, struct finding *finding, const char *label, const char *text);
+struct problem *add_problem(struct report *report, struct problem problem);
+void add_evidence(struct shim_arena *arena, struct problem *problem, const char *label, const char *text);
 void add_doubt(struct report *report, const char *reason, const char *next);
 void add_note(struct report *report, const char *text);
 void add_driver_note(struct report *report, const char *text);
-bool has_finding(const struct report *report, const char *library);
+bool has_problem(const struct report *report, const char *library);
 
 // A path as the user would write it.
 const char *shown(struct shim_arena *arena, const char *path);
 
-// One of a finding's lines in its system's shell, with the label; and then what has to be said about it.
-struct evidence_list rows_for_fix(struct shim_arena *arena, const struct finding *finding, const char *label,
+// One of a problem's lines in its system's shell, with the label; and then what has to be said about it.
+struct evidence_list rows_for_fix(struct shim_arena *arena, const struct problem *problem, const char *label,
                                   const char *line);
 
 const char *report_as_text(const struct report *report, bool is_verbose, bool in_colour);
 // The notes, the problems as causes, and what else may be.
-const char *causes_as_text(const struct report *report, const struct findings *maybes, bool in_colour);
+const char *causes_as_text(const struct report *report, const struct problems *maybes, bool in_colour);
 const char *report_as_json(const struct report *report);
 
 #endif

@@ -7,9 +7,9 @@
 
 struct check {
     const struct examination *examination;
-    const struct job *job;
+    const struct process_group *group;
     struct prediction *prediction;
-    struct openings openings; // of CUDA code, which the engine expects to load
+    struct loads loads; // of CUDA code, which the engine expects to load
 };
 
 static bool any_name(const char *name)
@@ -17,22 +17,23 @@ static bool any_name(const char *name)
     return name != NULL;
 }
 
-static struct shim_texts exported_among(struct shim_arena *arena, const struct loaded *object,
-                                        const char **symbols, size_t count)
+static struct shim_strings exported_among(struct shim_arena *arena, const struct loaded *object,
+                                          const char **symbols, size_t count)
 {
     struct shim_symbol_filter filter = {.exports = true, .keep = any_name};
     struct shim_object read = {0};
-    shim_push_all(arena, &filter.only_exports, (&(struct shim_texts){.items = symbols, .count = count}));
+    shim_push_all(arena, &filter.only_exports, (&(struct shim_strings){.items = symbols, .count = count}));
     shim_put_in_order(&filter.only_exports);
     if (count)
-        shim_object_read(arena, object->lookup->file, &filter, &read);
+        shim_object_read(arena, object->search->file, &filter, &read);
     return read.exports;
 }
 
-static void drop_exports_of(struct shim_arena *arena, const struct loaded *object, struct shim_texts *symbols)
+static void drop_exports_of(struct shim_arena *arena, const struct loaded *object,
+                            struct shim_strings *symbols)
 {
-    struct shim_texts defined = exported_among(arena, object, symbols->items, symbols->count);
-    struct shim_texts left = {0};
+    struct shim_strings defined = exported_among(arena, object, symbols->items, symbols->count);
+    struct shim_strings left = {0};
     FOR_EACH (const char, symbol, *symbols)
         if (!shim_listed_in_order(&defined, symbol))
             shim_push(arena, &left, symbol);
@@ -43,8 +44,8 @@ static void drop_exports_of(struct shim_arena *arena, const struct loaded *objec
 static const struct loaded *exporter_in(struct shim_arena *arena, const struct prediction *prediction,
                                         const char *symbol, struct map *tried)
 {
-    FOR_EACH (const struct opening, opening, prediction->openings)
-        FOR_EACH (const struct loaded, object, opening->objects)
+    FOR_EACH (const struct load, load, prediction->loads)
+        FOR_EACH (const struct loaded, object, load->objects)
             if (map_add(arena, tried, object->reading->identity, object) &&
                 exported_among(arena, object, &symbol, 1).count)
                 return object;
@@ -53,7 +54,7 @@ static const struct loaded *exporter_in(struct shim_arena *arena, const struct p
 
 // A library may count on what its host has loaded for all. That is taken to be any file of the process, or of
 // the whole input if the host is only a guess.
-static const char *first_defined_nowhere(const struct check *check, struct shim_texts symbols,
+static const char *first_defined_nowhere(const struct check *check, struct shim_strings symbols,
                                          bool knows_host)
 {
     struct shim_arena *arena = check->examination->arena;
@@ -76,13 +77,13 @@ static const char *first_defined_nowhere(const struct check *check, struct shim_
 
 // On Windows each import names its DLL. Those by number, and those of Windows' own DLLs, are taken to be
 // there.
-static struct shim_texts missing_from_dlls(struct engine *engine, const struct loaded *importer)
+static struct shim_strings missing_from_dlls(struct engine *engine, const struct loaded *importer)
 {
-    struct shim_texts missing = {0};
+    struct shim_strings missing = {0};
     FOR_EACH (const struct loaded, dll, importer->dependencies) {
-        if (!dll || dll->lookup->route == SHIM_BY_SYSTEM32 || dll->name.library)
+        if (!dll || dll->search->route == SHIM_BY_SYSTEM32 || dll->name.library)
             continue;
-        struct shim_texts symbols =
+        struct shim_strings symbols =
             *imports_tied_to(engine, importer->reading, importer->module.object.needed.items[dll_at]);
         drop_exports_of(engine->arena, dll, &symbols);
         FOR_EACH (const char, symbol, symbols)
@@ -93,17 +94,17 @@ static struct shim_texts missing_from_dlls(struct engine *engine, const struct l
 }
 
 // Of those that are not the engine's to judge, the imports that may be defined nowhere.
-static struct shim_texts suspects_of(const struct check *check, const struct trace *trace,
-                                     const struct loaded *importer)
+static struct shim_strings suspects_of(const struct check *check, const struct trace *trace,
+                                       const struct loaded *importer)
 {
     struct engine *engine = check->examination->engine;
     struct shim_symbol_filter filter = {.imports = true, .keep = any_name};
     struct shim_object read = {0};
-    struct shim_texts suspects = {0};
+    struct shim_strings suspects = {0};
     if (!engine->system->has_global_scope)
         return missing_from_dlls(engine, importer);
-    if (!trace->has_answered && importer->lookup->route != SHIM_BY_SYSTEM)
-        shim_object_read(engine->arena, importer->lookup->file, &filter, &read);
+    if (!trace->has_answered && importer->search->route != SHIM_BY_SYSTEM)
+        shim_object_read(engine->arena, importer->search->file, &filter, &read);
     FOR_EACH (const struct undefined_symbol, symbol, trace->undefined)
         if (symbol->importer == importer)
             shim_push(engine->arena, &read.imports, symbol->name);
@@ -117,12 +118,12 @@ static struct shim_texts suspects_of(const struct check *check, const struct tra
 // calls.
 static bool is_sure_to_fail(const struct check *check, const struct loaded *importer, const char *symbol)
 {
-    const struct opening *opening = importer->opening;
+    const struct load *load = importer->load;
     if (!check->examination->engine->system->has_global_scope)
         return true;
-    if (opening->kind != OPENING_START)
-        return opening->package && check->prediction->program;
-    struct trace lazy = trace_openings(check->prediction, &(struct openings){0}, true);
+    if (load->kind != ROLE_START)
+        return load->package && check->prediction->program;
+    struct trace lazy = trace_loads(check->prediction, &(struct loads){0}, true);
     FOR_EACH (const struct undefined_symbol, undefined, lazy.undefined)
         if (shim_equal(undefined->name, symbol))
             return true;
@@ -135,8 +136,8 @@ static void doubt_symbol(const struct check *check, const struct loaded *importe
     add_doubt(check->examination->report,
               shim_format(arena,
                           "%s uses %s, which nothing here has; it works only if its host supplies that",
-                          shown(arena, importer->home->path), symbol),
-              watch_command_for(check->examination, check->job));
+                          shown(arena, importer->real->path), symbol),
+              watch_command_for(check->examination, check->group));
 }
 
 // No host can make up for a symbol of a program's start, nor another library for one of a particular version.
@@ -144,7 +145,7 @@ static const char *first_beyond_help(const struct trace *trace, const struct loa
 {
     FOR_EACH (const struct undefined_symbol, symbol, trace->undefined)
         if (symbol->importer == importer && !shim_symbol_owner(symbol->name) &&
-            (symbol->has_version || importer->opening->kind == OPENING_START))
+            (symbol->has_version || importer->load->kind == ROLE_START))
             return symbol->name;
     return NULL;
 }
@@ -152,9 +153,9 @@ static const char *first_beyond_help(const struct trace *trace, const struct loa
 static void check_importer(const struct check *check, const struct trace *trace,
                            const struct loaded *importer)
 {
-    const struct opening *opening = importer->opening;
-    struct shim_texts suspects = suspects_of(check, trace, importer);
-    bool knows_host = opening->kind == OPENING_START || opening->package;
+    const struct load *load = importer->load;
+    struct shim_strings suspects = suspects_of(check, trace, importer);
+    bool knows_host = load->kind == ROLE_START || load->package;
     const char *symbol = first_beyond_help(trace, importer);
     if (!symbol && suspects.count)
         symbol = check->examination->engine->system->has_global_scope
@@ -169,20 +170,19 @@ static void check_importer(const struct check *check, const struct trace *trace,
 // The engine has found these, and could not tell whether the host supplies them.
 static void check_unlinked(const struct check *check)
 {
-    FOR_EACH (const struct fault, fault, check->prediction->faults) {
-        const char *symbol = fault->need == NEED_SYMBOL && fault->is_excusable && !fault->is_self_served
-                                 ? first_defined_nowhere(check, fault->gap->symbols, false)
+    FOR_EACH (const struct failure, failure, check->prediction->failures) {
+        const char *symbol = failure->need == NEED_SYMBOL && failure->is_optional && !failure->is_self_served
+                                 ? first_defined_nowhere(check, failure->missing->symbols, false)
                                  : NULL;
         if (symbol)
-            doubt_symbol(check, fault->needer, symbol);
+            doubt_symbol(check, failure->needer, symbol);
     }
 }
 
-static bool is_to_be_checked(struct prediction *prediction, const struct opening *opening)
+static bool is_to_be_checked(struct prediction *prediction, const struct load *load)
 {
-    bool may_happen =
-        opening->kind != OPENING_PART && (opening->kind != OPENING_GUESS || opening->is_observed);
-    return may_happen && opening->loads && !opening->seen.failure && is_cuda_code(prediction, opening);
+    bool may_happen = load->kind != ROLE_PART && (load->kind != ROLE_BY_NAME || load->is_observed);
+    return may_happen && load->succeeds && !load->seen.failure && is_cuda_code(prediction, load);
 }
 
 static void check_prediction(struct check *check)
@@ -191,24 +191,24 @@ static void check_prediction(struct check *check)
     struct prediction *prediction = check->prediction;
     struct loaded_objects roots = {0};
     check_unlinked(check);
-    FOR_EACH (struct opening, opening, prediction->openings) {
-        if (!is_to_be_checked(prediction, opening))
+    FOR_EACH (struct load, load, prediction->loads) {
+        if (!is_to_be_checked(prediction, load))
             continue;
-        shim_push(arena, &check->openings, opening);
-        shim_push_all(arena, &roots, &opening->roots);
+        shim_push(arena, &check->loads, load);
+        shim_push_all(arena, &roots, &load->roots);
     }
-    if (!roots.count || !prediction->openings.items[0]->loads)
+    if (!roots.count || !prediction->loads.items[0]->succeeds)
         return;
-    struct trace trace = trace_openings(prediction, &check->openings, false);
+    struct trace trace = trace_loads(prediction, &check->loads, false);
     // What a real start has loaded, the real loader has agreed to.
     if (trace.complaint && check->examination->input->kind != INPUT_COMMAND)
         add_doubt(check->examination->report,
                   shim_format(arena, "the real loader does not agree that %s loads: %s",
-                              shown(arena, roots.items[0]->home->path), trace.complaint),
-                  watch_command_for(check->examination, check->job));
+                              shown(arena, roots.items[0]->real->path), trace.complaint),
+                  watch_command_for(check->examination, check->group));
     struct loaded_objects closure = closure_of(arena, prediction, &roots);
     FOR_EACH (const struct loaded, importer, closure)
-        if (!importer->is_drivers && !importer->nearest_fault && importer->lookup->route != SHIM_BY_SYSTEM32)
+        if (!importer->is_drivers && !importer->nearest_wrong && importer->search->route != SHIM_BY_SYSTEM32)
             check_importer(check, &trace, importer);
 }
 
@@ -217,6 +217,6 @@ void check_symbols(const struct examination *examination)
     FOR_EACH (const struct solution, solution, examination->solutions)
         FOR_EACH (struct prediction, prediction, solution->before)
             check_prediction(&(struct check){examination,
-                                             examination->engine->workload->jobs.items[solution_at],
+                                             examination->engine->workload->groups.items[solution_at],
                                              .prediction = prediction});
 }

@@ -18,7 +18,7 @@ enum {
 struct page {
     struct shim_arena *arena;
     bool in_colour;
-    struct shim_texts lines;
+    struct shim_strings lines;
 };
 
 // A newline in a command is inside its quotes, and has to stay one.
@@ -31,44 +31,44 @@ static void write_row(struct page *page, const char *colour, const char *label, 
               shim_format(arena, "%7s  %s\n", label, printable(arena, text, is_command)));
 }
 
-static void write_fix(struct page *page, const struct finding *finding, const char *label, const char *line)
+static void write_fix(struct page *page, const struct problem *problem, const char *label, const char *line)
 {
-    struct evidence_list rows = rows_for_fix(page->arena, finding, label, line);
+    struct evidence_list rows = rows_for_fix(page->arena, problem, label, line);
     FOR_EACH (const struct evidence, row, rows)
         write_row(page, row_at ? DIM : GREEN, row->label, row->text, !row_at);
 }
 
-static void write_finding(struct page *page, const char *colour, const char *label,
-                          const struct finding *finding)
+static void write_problem(struct page *page, const char *colour, const char *label,
+                          const struct problem *problem)
 {
-    write_row(page, colour, label, finding->headline, false);
-    FOR_EACH (const struct evidence, evidence, finding->evidence)
+    write_row(page, colour, label, problem->headline, false);
+    FOR_EACH (const struct evidence, evidence, problem->evidence)
         write_row(page, DIM, evidence->label, evidence->text, false);
-    write_fix(page, finding, "fix", finding->fix);
-    write_fix(page, finding, "or", finding->alternative);
-    write_fix(page, finding, "or", finding->stopgap);
+    write_fix(page, problem, "fix", problem->fix);
+    write_fix(page, problem, "or", problem->alternative);
+    write_fix(page, problem, "or", problem->stopgap);
 }
 
-static void write_findings(struct page *page, const char *colour, const char *label,
-                           const struct findings *findings)
+static void write_problems(struct page *page, const char *colour, const char *label,
+                           const struct problems *problems)
 {
-    FOR_EACH (const struct finding, finding, *findings) {
+    FOR_EACH (const struct problem, problem, *problems) {
         shim_push(page->arena, &page->lines, "\n");
-        write_finding(page, colour, label, finding);
+        write_problem(page, colour, label, problem);
     }
 }
 
-const char *causes_as_text(const struct report *report, const struct findings *maybes, bool in_colour)
+const char *causes_as_text(const struct report *report, const struct problems *maybes, bool in_colour)
 {
     struct page page = {report->arena, .in_colour = in_colour};
     FOR_EACH (const char, note, report->notes)
         write_row(&page, DIM, "here", note, false);
-    write_findings(&page, RED, "cause", &report->problems);
-    write_findings(&page, PLAIN, "maybe", maybes);
+    write_problems(&page, RED, "cause", &report->problems);
+    write_problems(&page, PLAIN, "maybe", maybes);
     return shim_join(page.arena, &page.lines, "");
 }
 
-static void add_count(struct shim_arena *arena, struct shim_texts *counts, size_t count, const char *one,
+static void add_count(struct shim_arena *arena, struct shim_strings *counts, size_t count, const char *one,
                       const char *many)
 {
     if (count)
@@ -77,7 +77,7 @@ static void add_count(struct shim_arena *arena, struct shim_texts *counts, size_
 
 static const char *summary_of(struct shim_arena *arena, const struct examined *input)
 {
-    struct shim_texts counts = {0};
+    struct shim_strings counts = {0};
     add_count(arena, &counts, input->programs, "program", "programs");
     add_count(arena, &counts, input->packages, "package with compiled code", "packages with compiled code");
     add_count(arena, &counts, input->libraries, "library", "libraries");
@@ -88,19 +88,19 @@ static const char *summary_of(struct shim_arena *arena, const struct examined *i
 }
 
 // The first in full. Of any other, only what it is and a fix that has not been given.
-static void write_problems(struct page *page, const struct report *report, bool is_verbose)
+static void write_first_problem_and_rest(struct page *page, const struct report *report, bool is_verbose)
 {
-    struct shim_texts fixes = {0};
-    FOR_EACH (const struct finding, finding, report->problems) {
-        bool has_new_fix = shim_push_new(page->arena, &fixes, finding->fix);
-        if (finding_at && (is_verbose || finding_at == 1))
+    struct shim_strings fixes = {0};
+    FOR_EACH (const struct problem, problem, report->problems) {
+        bool has_new_fix = shim_push_new(page->arena, &fixes, problem->fix);
+        if (problem_at && (is_verbose || problem_at == 1))
             shim_push(page->arena, &page->lines, "\n");
-        if (!finding_at || is_verbose) {
-            write_finding(page, RED, "problem", finding);
+        if (!problem_at || is_verbose) {
+            write_problem(page, RED, "problem", problem);
             continue;
         }
-        write_row(page, RED, "also", finding->headline, false);
-        write_fix(page, finding, "fix", has_new_fix ? finding->fix : NULL);
+        write_row(page, RED, "also", problem->headline, false);
+        write_fix(page, problem, "fix", has_new_fix ? problem->fix : NULL);
     }
     shim_push(page->arena, &page->lines, "\n");
 }
@@ -108,14 +108,14 @@ static void write_problems(struct page *page, const struct report *report, bool 
 static void write_doubt(struct page *page, const char *label, const struct doubt *doubt)
 {
     write_row(page, YELLOW, label, doubt->reason, false);
-    write_fix(page, &(struct finding){.system = doubt->system}, "next", doubt->next);
+    write_fix(page, &(struct problem){.system = doubt->system}, "next", doubt->next);
 }
 
 static void write_verdict(struct page *page, const struct report *report, bool is_verbose)
 {
     switch (verdict_of(report)) {
     case VERDICT_PROBLEMS:
-        write_problems(page, report, is_verbose);
+        write_first_problem_and_rest(page, report, is_verbose);
         break;
     case VERDICT_NOT_VERIFIED:
         write_doubt(page, "not verified", report->doubts.items[0]);
@@ -156,7 +156,7 @@ static void write_summary(struct page *page, const struct report *report)
     size_t shown_notes = 0;
     for (; shown_notes < report->driver_notes.count && shown_notes < MOST_DRIVER_NOTES; shown_notes++)
         write_row(page, PLAIN, "note", report->driver_notes.items[shown_notes], false);
-    struct shim_texts counts = {0};
+    struct shim_strings counts = {0};
     add_count(arena, &counts, report->examined.count > MOST_INPUTS ? report->examined.count - MOST_INPUTS : 0,
               "more input", "more inputs");
     add_count(arena, &counts, report->doubts.count - (verdict_of(report) == VERDICT_NOT_VERIFIED),

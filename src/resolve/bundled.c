@@ -11,16 +11,16 @@ enum {
     LARGEST_REMEMBERED_FILE = 1 << 20
 };
 
-struct shim_texts remembered_in(struct shim_arena *arena, const char *directory)
+struct shim_strings remembered_in(struct shim_arena *arena, const char *directory)
 {
     const char *text = directory && !shim_os_privileged()
                            ? shim_read_whole(arena, shim_path(arena, directory, REMEMBERED_FILE),
                                              LARGEST_REMEMBERED_FILE, NULL)
                            : NULL;
-    struct shim_texts lines = shim_split(
+    struct shim_strings lines = shim_split(
         arena, text && shim_starts_with(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text,
         "\r\n");
-    struct shim_texts variables = {0};
+    struct shim_strings variables = {0};
     FOR_EACH (const char, line, lines)
         if (shim_match("[A-Z]*=*", line))
             shim_push(arena, &variables, line);

@@ -11,7 +11,7 @@
 #define GPU_OPTIONAL_VARIABLE "CUDASHIM_GPU_OPTIONAL"
 
 // The lines of that file. None if there is no such file, or no directory.
-struct shim_texts remembered_in(struct shim_arena *arena, const char *directory);
+struct shim_strings remembered_in(struct shim_arena *arena, const char *directory);
 
 // Whether that variable is on, in this process or among the remembered.
 bool is_gpu_optional_on(const struct shim_machine *machine);

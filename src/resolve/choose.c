@@ -12,7 +12,7 @@ static struct shim_arena *arena_of(const struct resolution *resolution)
     return resolution->walk.view->machine->arena;
 }
 
-// Returns whether the walk changes. An earlier file stays if no better one was found.
+// Keeps the choice, and returns whether the walk changes. An earlier file stays if no better one was found.
 static bool record(struct walk *walk, struct choice choice)
 {
     struct shim_arena *arena = walk->view->machine->arena;
@@ -46,7 +46,8 @@ static bool is_opened_by_name(const struct walk *walk, const char *name)
     return walk->load.kind == LOAD_DLOPEN && shim_equal(name, walk->load.name);
 }
 
-// Many names only look like NVIDIA's. On Windows each import names its DLL.
+// Whether other code in the process defines the symbol, as many names only look like NVIDIA's. Wrong if the
+// definition comes with a library that is opened later. On Windows each import names its DLL.
 static bool is_defined(const struct walk *walk, const char *symbol)
 {
     struct view *view = walk->view;
@@ -71,7 +72,8 @@ static bool links_to_library(struct shim_arena *arena, const struct shim_module 
     return false;
 }
 
-// Who needs the library in this load, and which symbols. Code may also count on another's link to it.
+// Collects who needs the library in this load, and which symbols. Code that calls it without linking to it
+// counts too.
 static struct shim_request request_for(const struct walk *walk, const struct resolved *resolved,
                                        const struct shim_name *name)
 {
@@ -113,8 +115,8 @@ static const struct shim_candidate *lacking(struct shim_arena *arena, const stru
     return copy;
 }
 
-// Programs check the driver's version before they call its newer functions, which is of no use if all are
-// bound at once.
+// Whether every function that is imported from the driver must exist. With lazy binding, a program may check
+// the driver's version and never call the newer ones.
 static bool binds_driver_now(const struct walk *walk, const struct shim_request *request)
 {
     bool binds_now = walk->load.binds_now;
@@ -138,7 +140,7 @@ static const struct shim_candidate *judge(const struct walk *walk, struct shim_r
     }
     if (!verdict || verdict->verdict != SHIM_LACKS_NAMES)
         return verdict;
-    struct shim_texts own = {0};
+    struct shim_strings own = {0};
     FOR_EACH (const char, symbol, request->symbols)
         if (shim_listed_in_order(view->exports(view, path), symbol) || !is_defined(walk, symbol))
             shim_push(view->machine->arena, &own, symbol);
@@ -152,6 +154,8 @@ struct acceptor {
     bool checks_symbols; // though it comes with the driver
 };
 
+// Refuses a candidate that the finder likes, for what only this load knows: it has failed already, belongs to
+// another installation, or is of another major version than the process.
 static bool is_acceptable(struct shim_candidate *candidate, void *context)
 {
     const struct acceptor *acceptor = context;
@@ -181,8 +185,9 @@ static const struct shim_candidate *find(struct resolution *resolution, const st
                                        &(struct acceptor){resolution, choice, checks_symbols});
 }
 
-// A failed load may be someone's signal to use the CPU. So an empty stand-in goes only to the command's own
-// start, in the place of a stub, which would have loaded, or where the user has asked for that.
+// Whether a stand-in with no library behind it may be given. A failed load may be someone's signal to use the
+// CPU, so one goes only to the command's own start, in the place of a stub, or where the user has asked for
+// that.
 static bool may_stand_in(const struct walk *walk, const struct choice *choice)
 {
     unsigned traits = choice->request.name.library->traits;
@@ -201,12 +206,12 @@ static bool any_name(const char *name)
     return name != NULL;
 }
 
-// Notes the first import that the stand-in lacks, since a call of that would end the process. A needer may
-// also tie names to the library that do not look like NVIDIA's.
+// Whether the stand-in has all that is imported from it, since a call of anything else would end the process.
+// Otherwise notes the first such import. It cannot know of names that are given to dlsym.
 static bool stand_in_suffices(const struct walk *walk, struct choice *choice, const char *path)
 {
     struct shim_arena *arena = walk->view->machine->arena;
-    const struct shim_texts *exports = walk->view->exports(walk->view, path);
+    const struct shim_strings *exports = walk->view->exports(walk->view, path);
     FOR_EACH (const struct shim_module, needer, choice->request.needers) {
         struct shim_symbol_filter filter = {.imports = true, .keep = any_name, .imports_from = choice->name};
         struct shim_object tied = {0};
@@ -239,8 +244,8 @@ static bool take_stand_in(const struct resolution *resolution, struct choice *ch
            take(choice, stand_in);
 }
 
-// For a name that the loader misses, or has a wrong copy of: a fit copy, or else a stand-in, or else a copy
-// that may do.
+// Chooses for a name that the loader misses or has a wrong copy of: a fit copy, or else a stand-in, or else a
+// copy that lacks something.
 static void take_replacement(struct resolution *resolution, struct choice *choice)
 {
     const struct shim_candidate *gets = choice->rejected;
@@ -264,7 +269,8 @@ static void take_replacement(struct resolution *resolution, struct choice *choic
         take(choice, found);
 }
 
-// Only the user moves code off a copy that works.
+// Replaces a copy that works only by one from CUDASHIM_PATH, or by the newer driver that the command has
+// asked for.
 static void take_if_asked_for(struct resolution *resolution, struct choice *choice,
                               const struct shim_candidate *gets)
 {
@@ -277,7 +283,8 @@ static void take_if_asked_for(struct resolution *resolution, struct choice *choi
                            take(choice, found);
 }
 
-// What was chosen for other code must not take the place of the copy that this code would have found.
+// Gives this code the copy that the loader would have found for it, if a copy that was chosen for other code
+// has taken the name.
 static bool take_displaced_copy(struct walk *walk, const struct resolved *resolved, struct choice *choice)
 {
     struct view *view = walk->view;
@@ -295,7 +302,8 @@ static bool take_displaced_copy(struct walk *walk, const struct resolved *resolv
 static bool take_reachable_version(struct resolution *resolution, struct choice *choice)
 {
     struct walk *walk = &resolution->walk;
-    struct shim_texts files = shim_file_names_for(arena_of(resolution), walk->process.platform, choice->name);
+    struct shim_strings files =
+        shim_file_names_for(arena_of(resolution), walk->process.platform, choice->name);
     FOR_EACH (const char, file, files) {
         const struct shim_module *loaded = walk->view->loaded_as(walk->view, file);
         if (loaded && !loaded->object.is_stand_in)
@@ -313,8 +321,8 @@ static bool take_reachable_version(struct resolution *resolution, struct choice 
     return false;
 }
 
-// A loaded copy stays where it is, so another can only get ahead of it for the new code. There is never a
-// second driver.
+// Chooses a second copy for the new code alone, if the loaded one is not its own or lacks its symbols. There
+// is never a second driver.
 static void choose_beside_loaded(struct resolution *resolution, const struct resolved *resolved,
                                  struct choice *choice)
 {
@@ -328,6 +336,7 @@ static void choose_beside_loaded(struct resolution *resolution, const struct res
         take_replacement(resolution, choice);
 }
 
+// Judges the file that the loader would take, and replaces it if it is missing or will not do.
 static void choose_library(struct resolution *resolution, const struct resolved *resolved,
                            struct choice *choice)
 {
@@ -385,13 +394,14 @@ static bool is_linked(const struct walk *walk, const struct shim_library *librar
     return false;
 }
 
-// A symbol names no version, so a library is supplied only where one version alone could be meant.
+// Supplies a library for symbols that are not linked. A symbol names no version, so nothing is supplied if
+// two installed versions have them all.
 static bool choose_for_symbols(struct resolution *resolution, const struct shim_module *importer,
-                               const struct shim_library *library, const struct shim_texts *symbols)
+                               const struct shim_library *library, const struct shim_strings *symbols)
 {
     struct walk *walk = &resolution->walk;
     struct shim_arena *arena = arena_of(resolution);
-    struct shim_texts files = shim_file_names_for(arena, walk->process.platform, library->name);
+    struct shim_strings files = shim_file_names_for(arena, walk->process.platform, library->name);
     struct choice real = {0};
     struct choice standing_in = {0};
     FOR_EACH (const char, file, files) {
@@ -418,6 +428,7 @@ static bool choose_for_symbols(struct resolution *resolution, const struct shim_
     return (real.file || standing_in.file) && record(walk, real.file ? real : standing_in);
 }
 
+// Looks for one library whose symbols the module calls, and that nothing links to or defines.
 static bool choose_for_importer(struct resolution *resolution, const struct shim_module *importer)
 {
     struct walk *walk = &resolution->walk;
@@ -427,8 +438,8 @@ static bool choose_for_importer(struct resolution *resolution, const struct shim
         if (shim_holds(&seen, library))
             continue;
         shim_push(arena_of(resolution), &seen, library);
-        struct shim_texts all = {0};
-        struct shim_texts undefined = {0};
+        struct shim_strings all = {0};
+        struct shim_strings undefined = {0};
         if (!is_linked(walk, library))
             shim_add_imports(arena_of(resolution), &importer->object, library, &all);
         FOR_EACH (const char, symbol, all)

@@ -1,8 +1,8 @@
 #include "resolve/family.h"
 
+#include "finder/cuda_version.h"
 #include "finder/discovery.h"
 #include "finder/dll_order.h"
-#include "finder/edition.h"
 #include "finder/family.h"
 #include "finder/systems.h"
 
@@ -51,21 +51,21 @@ static bool take_outsider_in(const struct shim_place *place, void *context)
                      "with NVIDIA's");
 }
 
-// Users put it where NVIDIA's libraries are.
+// Looks for a DLL such as zlibwapi where NVIDIA's libraries are, since users put it there.
 static bool take_outsider(struct family_search *search)
 {
     struct shim_machine *machine = search->walk->view->machine;
     struct shim_discovery discovery = {machine, search->walk->process.platform, .visit = take_outsider_in,
                                        .context = search};
-    struct shim_texts own_path = shim_own_path(machine);
+    struct shim_strings own_path = shim_own_path(machine);
     FOR_EACH (const char, directory, own_path)
         if (take_outsider_in(&(struct shim_place){.directory = directory}, search))
             return true;
     return shim_discover(&discovery, SHIM_ENVIRONMENT, "") || shim_discover(&discovery, SHIM_MACHINE, "");
 }
 
-// A chosen library may lie where its run path no longer leads to the other libraries that came with it, and a
-// DLL has none.
+// Gives a chosen library a dependency that lies beside it, if the loader has none that will do. Its run path
+// may not lead there, and a DLL has none.
 static bool take_neighbour(const struct family_search *search)
 {
     const struct resolved *resolved = search->resolved;
@@ -99,8 +99,8 @@ bool is_of_another_installation(struct shim_arena *arena, const char *part, cons
            !theirs.is_stand_in && !shim_is_same_build(&theirs, &library->object);
 }
 
-// A dependency is judged by its symbols, unless its needer was chosen. A loaded part is another's only where
-// a second copy of its library was chosen.
+// Whether the part's origin has to be checked. A dependency of a library that the loader found is judged by
+// its symbols instead. A loaded part is another's only where a second copy of its library was chosen.
 static bool may_get_foreign_part(const struct family_search *search)
 {
     const struct resolved *resolved = search->resolved;
@@ -111,8 +111,8 @@ static bool may_get_foreign_part(const struct family_search *search)
            is_of_another_installation(search->arena, resolved->result->path, search->choice->part_of);
 }
 
-// A part is the one that was installed with its library. Where none was, the library does without, and must
-// not get another release's: then the choice is the path at which it would have been.
+// Chooses the part that was installed with its library. If there is none, and the loader would give another
+// installation's, the choice is a path with no file, so that the library does without.
 static bool take_part(const struct family_search *search, const struct shim_name *name)
 {
     struct shim_arena *arena = search->arena;

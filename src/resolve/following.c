@@ -25,18 +25,18 @@ static const char *const system_loaders[] = {
 };
 
 // The loader heeds the last.
-static size_t place_among(const struct shim_texts *variables, const char *name, size_t length)
+static size_t place_among(const struct shim_strings *envp, const char *name, size_t length)
 {
-    for (size_t i = variables->count; i > 0; i--)
-        if (strncmp(variables->items[i - 1], name, length) == 0 && variables->items[i - 1][length] == '=')
+    for (size_t i = envp->count; i > 0; i--)
+        if (strncmp(envp->items[i - 1], name, length) == 0 && envp->items[i - 1][length] == '=')
             return i - 1;
-    return variables->count;
+    return envp->count;
 }
 
-const char *shim_value_among(const struct shim_texts *variables, const char *name)
+const char *shim_value_among(const struct shim_strings *envp, const char *name)
 {
-    size_t place = place_among(variables, name, strlen(name));
-    return place < variables->count ? variables->items[place] + strlen(name) + 1 : NULL;
+    size_t place = place_among(envp, name, strlen(name));
+    return place < envp->count ? envp->items[place] + strlen(name) + 1 : NULL;
 }
 
 bool shim_guides_search(const char *variable)
@@ -53,13 +53,13 @@ bool shim_guides_search(const char *variable)
                       variable);
 }
 
-void shim_assign(struct shim_arena *arena, struct shim_texts *variables, const char *assignment)
+void shim_assign(struct shim_arena *arena, struct shim_strings *envp, const char *assignment)
 {
-    size_t place = place_among(variables, assignment, strcspn(assignment, "="));
-    if (place < variables->count)
-        variables->items[place] = assignment;
+    size_t place = place_among(envp, assignment, strcspn(assignment, "="));
+    if (place < envp->count)
+        envp->items[place] = assignment;
     else
-        shim_push(arena, variables, assignment);
+        shim_push(arena, envp, assignment);
 }
 
 const char *shim_noting_preloads(struct shim_arena *arena, const char *options, const struct shim_look *look,
@@ -75,7 +75,7 @@ const char *shim_noting_preloads(struct shim_arena *arena, const char *options, 
 static const char *appending(struct shim_arena *arena, const char *name, const char *old, const char *more)
 {
     const char *parts[] = {name, "=", old ? old : "", old ? ":" : "", more};
-    return shim_join(arena, &(struct shim_texts){.items = parts, .count = COUNT(parts)}, "");
+    return shim_join(arena, &(struct shim_strings){.items = parts, .count = COUNT(parts)}, "");
 }
 
 // A nested `cudashim run` cures, even where the command around it only watches. A nested recording replaces
@@ -93,16 +93,16 @@ bool shim_has_option(const char *options, const char *letter)
     return memchr(options, *letter, strcspn(options, ":")) != NULL;
 }
 
-struct shim_texts shim_follower_settings(struct shim_arena *arena, const struct shim_texts *variables,
-                                         const char *follower, const char *options,
-                                         const struct shim_look *look)
+struct shim_strings shim_follower_settings(struct shim_arena *arena, const struct shim_strings *envp,
+                                           const char *follower, const char *options,
+                                           const struct shim_look *look)
 {
-    struct shim_texts settings = {0};
+    struct shim_strings settings = {0};
     if (look->why_not_followed && !look->passes_on_follower)
         return settings;
-    const char *preloads = shim_value_among(variables, "LD_PRELOAD");
-    const char *sanitizer = shim_value_among(variables, "ASAN_OPTIONS");
-    const char *given = shim_value_among(variables, SHIM_FOLLOW_VARIABLE);
+    const char *preloads = shim_value_among(envp, "LD_PRELOAD");
+    const char *sanitizer = shim_value_among(envp, "ASAN_OPTIONS");
+    const char *given = shim_value_among(envp, SHIM_FOLLOW_VARIABLE);
     if (given)
         options = with_given_options(arena, options, given);
     // A launcher copies its own environment for another machine, so there the follower must stay in sight.
@@ -179,7 +179,7 @@ static bool suits_c_library(struct walk *walk, const char *follower)
 }
 
 static const char *obstacle_to_following(struct walk *walk, const struct shim_object *program,
-                                         const struct shim_texts *variables, const char *follower)
+                                         const struct shim_strings *envp, const char *follower)
 {
     if (program->platform != SHIM_HOST_PLATFORM)
         return "it is built for another architecture";
@@ -187,7 +187,7 @@ static const char *obstacle_to_following(struct walk *walk, const struct shim_ob
         return "it is linked statically";
     if (program->file.changes_identity)
         return "it is set-uid or set-gid";
-    if (shim_value_among(variables, "LD_TRACE_LOADED_OBJECTS"))
+    if (shim_value_among(envp, "LD_TRACE_LOADED_OBJECTS"))
         return "LD_TRACE_LOADED_OBJECTS is set";
     bool suits = shim_is_systems_loader(walk->view->machine->arena, program->interpreter) ||
                  (walk->process.program && suits_c_library(walk, follower));
@@ -195,11 +195,11 @@ static const char *obstacle_to_following(struct walk *walk, const struct shim_ob
                  : "its own C library is not glibc, or is older than the one that cudashim was built for";
 }
 
-static struct view view_of_start(struct shim_machine *machine, const struct shim_texts *variables)
+static struct view view_of_start(struct shim_machine *machine, const struct shim_strings *envp)
 {
-    struct view view = empty_view(
-        machine, (struct shim_process){SHIM_HOST_PLATFORM,
-                                       .library_path = shim_value_among(variables, "LD_LIBRARY_PATH")});
+    struct view view =
+        empty_view(machine, (struct shim_process){SHIM_HOST_PLATFORM,
+                                                  .library_path = shim_value_among(envp, "LD_LIBRARY_PATH")});
     view.skips_systems_symbols = true;
     return view;
 }
@@ -221,26 +221,26 @@ static const struct object_file *read_program(struct view *view, const char *pat
 // $ORIGIN is the directory of the real file, which costs time to learn.
 static const char *path_for_origin(const struct view *view, const struct object_file *program)
 {
-    const char *texts[] = {program->object.runpath, program->object.rpath, view->process.library_path};
-    for (size_t i = 0; i < COUNT(texts); i++)
-        if (texts[i] && strchr(texts[i], '$'))
+    const char *strings[] = {program->object.runpath, program->object.rpath, view->process.library_path};
+    for (size_t i = 0; i < COUNT(strings); i++)
+        if (strings[i] && strchr(strings[i], '$'))
             return shim_os_real_path(view->machine->arena, program->path);
     return program->path;
 }
 
 struct shim_look shim_look_at_program(struct shim_machine *machine, const char *path,
-                                      const struct shim_texts *variables, const char *follower)
+                                      const struct shim_strings *envp, const char *follower)
 {
     bool is_remote = shim_match(REMOTE_LAUNCHERS, shim_base_name(path));
     struct shim_look look = {.why_not_followed = "it cannot be read", .hides_children = is_remote};
-    struct view view = view_of_start(machine, variables);
+    struct view view = view_of_start(machine, envp);
     const struct object_file *program = read_program(&view, path, &look.is_plain_text);
     if (!program)
         return look;
     struct walk walk = {&view, {LOAD_START, .name = path_for_origin(&view, program)}, .only_looks = true};
     walk_load(&walk);
     look.program = program->path;
-    look.why_not_followed = obstacle_to_following(&walk, &program->object, variables, follower);
+    look.why_not_followed = obstacle_to_following(&walk, &program->object, envp, follower);
     look.hides_children |= look.why_not_followed || program->object.is_go;
     look.passes_on_follower =
         look.why_not_followed ? !program->object.interpreter && (program->object.is_app_image ||
@@ -274,18 +274,16 @@ static const struct shim_candidate *judge_with_doubt(struct view *view, const st
     return verdict;
 }
 
-bool start_may_need_cure(struct shim_machine *machine, const char *program,
-                         const struct shim_texts *variables)
+bool start_may_need_cure(struct shim_machine *machine, const char *program, const struct shim_strings *envp)
 {
     struct shim_arena *arena = machine->arena;
-    machine->remembered = *variables;
+    machine->remembered = *envp;
     machine->skips_own_path = machine->tries_processor_builds = true;
-    struct start_check check = {.view = view_of_start(machine, variables)};
+    struct start_check check = {.view = view_of_start(machine, envp)};
     check.view.find = note_search;
     check.view.judge = judge_with_doubt;
     struct load_request start = {LOAD_START, shim_os_real_path(arena, program),
-                                 .preloads =
-                                     shim_split(arena, shim_value_among(variables, "LD_PRELOAD"), " :")};
+                                 .preloads = shim_split(arena, shim_value_among(envp, "LD_PRELOAD"), " :")};
     struct resolution resolution = {.walk = {&check.view, .load = start}};
     resolve(&resolution);
     // The links that were made for its parent may not be what it should get.

@@ -47,30 +47,29 @@ struct shim_look {
 // Whether a program with this interpreter, which may be NULL, runs on the system's own C library.
 bool shim_is_systems_loader(struct shim_arena *arena, const char *loader);
 
-// None of these uses the heap if the arena is fixed, or takes a lock. `variables` are "NAME=VALUE", and
+// None of these uses the heap if the arena is fixed, or takes a lock. `envp` are "NAME=VALUE", and
 // `follower` is that library's path.
 struct shim_look shim_look_at_program(struct shim_machine *machine, const char *path,
-                                      const struct shim_texts *variables, const char *follower);
+                                      const struct shim_strings *envp, const char *follower);
 // False only if resolve() finds nothing wrong with the program's start, and there is no doubt about the
 // driver.
-bool start_may_need_cure(struct shim_machine *machine, const char *program,
-                         const struct shim_texts *variables);
+bool start_may_need_cure(struct shim_machine *machine, const char *program, const struct shim_strings *envp);
 // Whether the search for libraries, or doctor's advice, reads the variable. Others may hold secrets.
 bool shim_guides_search(const char *variable);
 // Whether the options have that letter.
 bool shim_has_option(const char *options, const char *letter);
 // NULL if it is not set.
-const char *shim_value_among(const struct shim_texts *variables, const char *name);
+const char *shim_value_among(const struct shim_strings *envp, const char *name);
 // Replaces the variable that it names, or adds it.
-void shim_assign(struct shim_arena *arena, struct shim_texts *variables, const char *assignment);
+void shim_assign(struct shim_arena *arena, struct shim_strings *envp, const char *assignment);
 // The options, with which the follower takes out again what a fix has added to LD_PRELOAD, lest that replace
 // a child's own copy. A program that hides its children has to pass it on.
 const char *shim_noting_preloads(struct shim_arena *arena, const char *options, const struct shim_look *look,
                                  const char *before, const char *after);
 // The assignments that have a program load the follower, or pass it on; none if it can do neither. `options`
 // may be "".
-struct shim_texts shim_follower_settings(struct shim_arena *arena, const struct shim_texts *variables,
-                                         const char *follower, const char *options,
-                                         const struct shim_look *look);
+struct shim_strings shim_follower_settings(struct shim_arena *arena, const struct shim_strings *envp,
+                                           const char *follower, const char *options,
+                                           const struct shim_look *look);
 
 #endif

@@ -40,7 +40,7 @@ bool may_be_probe(struct walk *walk, const struct shim_name *name)
     if (!shim_suits_modules(arena, loaded, name))
         return true;
     const char *unversioned = shim_file_name(arena, SHIM_LINUX_X86_64, name->stem, "");
-    struct shim_texts others = shim_file_names_for(arena, platform, unversioned);
+    struct shim_strings others = shim_file_names_for(arena, platform, unversioned);
     shim_push(arena, &others, unversioned);
     FOR_EACH (const char, other, others) {
         struct shim_name offered;

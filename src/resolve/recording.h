@@ -18,7 +18,7 @@ struct shim_recording {
     char records[SHIM_RECORDING_SIZE - sizeof(uint64_t)];
 };
 
-// A record is texts that each end in a zero byte: its letter, the count of its fields, and those.
+// A record is strings that each end in a zero byte: its letter, the count of its fields, and those.
 enum shim_record {
     // Letters, program, directory, and the variables that guide the search. The letters are "c" for a child
     // of the command, and "u" if what it loads or starts will not be seen.
@@ -27,7 +27,7 @@ enum shim_record {
     SHIM_RECORD_EXIT = 'E',    // its number, and its status
     // The process's number, the call's, name, caller, the file that the name should lead to or "", "g" if
     // global.
-    SHIM_RECORD_OPENING = 'O',
+    SHIM_RECORD_LOAD = 'O',
     SHIM_RECORD_RESULT = 'R' // the call's number, the file that was loaded or "", the loader's reason or ""
 };
 

@@ -22,7 +22,8 @@ static void complete_process(struct walk *walk)
         shim_push(arena, &process->copies, copies_directory(arena, process->program->path));
 }
 
-// One at a time, since a chosen file has other dependencies than the one that it replaces.
+// Makes one choice, and returns whether it has. A chosen file has other dependencies than the one that it
+// replaces, so the walk is done again before the next.
 static bool choose_one(struct resolution *resolution)
 {
     if (!resolution->walk.has_cuda)
@@ -34,6 +35,7 @@ static bool choose_one(struct resolution *resolution)
     return choose_for_unlinked_code(resolution);
 }
 
+// Walks and chooses in turn until nothing changes.
 static void settle(struct resolution *resolution)
 {
     struct walk *walk = &resolution->walk;
@@ -75,7 +77,8 @@ static const char *choice_that_fails(const struct walk *walk)
     return NULL;
 }
 
-// Another copy may have all that it needs. If none has, the first attempt shows best what is missing.
+// If a chosen file cannot be loaded, another copy is tried. If none will do, the first attempt is kept, since
+// it shows best what is missing.
 void resolve(struct resolution *resolution)
 {
     settle(resolution);

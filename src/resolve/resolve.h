@@ -11,8 +11,8 @@ enum {
 };
 
 struct resolution {
-    struct walk walk;           // as it is with the choices
-    struct shim_texts rejected; // files that look fit, and are known not to load
+    struct walk walk;             // as it is with the choices
+    struct shim_strings rejected; // files that look fit, and are known not to load
     const char
         *missed; // one of NVIDIA's libraries that the load depends on, and that is nowhere; may be NULL
     bool is_past_limit; // so that the choices are not whole

@@ -3,10 +3,10 @@
 #include "base/text.h"
 #include "os/paths.h"
 
-struct shim_texts directories_quoted_in(struct shim_arena *arena, const char *line)
+struct shim_strings directories_quoted_in(struct shim_arena *arena, const char *line)
 {
-    struct shim_texts directories = {0};
-    struct shim_texts parts = shim_split(arena, line, "\"'");
+    struct shim_strings directories = {0};
+    struct shim_strings parts = shim_split(arena, line, "\"'");
     FOR_EACH (const char, part, parts) {
         const char *path = shim_replace(arena, part, "\\\\", "\\");
         if (part_at % 2 && shim_os_is_absolute(path) && is_directory(arena, path))

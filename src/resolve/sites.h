@@ -10,12 +10,12 @@ enum {
 };
 
 // The existing directories that a line of Python names in quotes. The line may be NULL.
-struct shim_texts directories_quoted_in(struct shim_arena *arena, const char *line);
+struct shim_strings directories_quoted_in(struct shim_arena *arena, const char *line);
 
 // What one line of a .pth file in the site adds.
 struct added_paths {
-    struct shim_texts sites; // whose own .pth files count too, as when uv lays one environment over another
-    const char *directory;   // may be NULL
+    struct shim_strings sites; // whose own .pth files count too, as when uv lays one environment over another
+    const char *directory;     // may be NULL
 };
 struct added_paths paths_added_by(struct shim_arena *arena, const char *site, const char *line);
 

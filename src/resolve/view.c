@@ -44,15 +44,15 @@ static const struct object_file *read_file(struct view *view, const struct shim_
     return known;
 }
 
-static const struct shim_texts *exports(struct view *view, const char *path)
+static const struct shim_strings *exports(struct view *view, const char *path)
 {
     static const struct shim_symbol_filter filter = {.exports = true, .keep = shim_may_be_nvidia_symbol};
-    static const struct shim_texts none;
+    static const struct shim_strings none;
     struct shim_arena *arena = view->machine->arena;
-    const struct shim_texts *known = map_get(&view->export_lists, path);
+    const struct shim_strings *known = map_get(&view->export_lists, path);
     struct shim_object object;
     if (!known && !shim_object_read(arena, path, &filter, &object)) {
-        known = KEEP(arena, struct shim_texts, &object.exports);
+        known = KEEP(arena, struct shim_strings, &object.exports);
         map_set(arena, &view->export_lists, path, known);
     }
     return known ? known : &none;

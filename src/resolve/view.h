@@ -32,7 +32,7 @@ struct view {
     // NULL if no file is at the place. The place does not outlive the call.
     const struct object_file *(*read)(struct view *view, const struct shim_place *place);
     // Those that look like NVIDIA's, in alphabetical order.
-    const struct shim_texts *(*exports)(struct view *view, const char *path);
+    const struct shim_strings *(*exports)(struct view *view, const char *path);
     const struct shim_candidate *(*judge)(struct view *view, const struct shim_request *request,
                                           const char *path);
     const struct shim_candidate *(*find)(struct view *view, const struct shim_request *request,

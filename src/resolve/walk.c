@@ -122,8 +122,8 @@ static bool is_chosen(const struct walk *walk, const struct shim_module *module)
     return false;
 }
 
-// A chosen library must not decide on the system's libstdc++ for code that has its own, so there the search
-// of the code above it goes first.
+// Searches as the loader does, with one exception: a chosen library takes the C++ runtime of the code that
+// needs it. Otherwise it could load the system's older libstdc++ first.
 static struct search_end search_for(struct walk *walk, const struct shim_module *needer, const char *name)
 {
     struct search_end end = search_as_loader(walk, needer, name);
@@ -162,7 +162,7 @@ static const struct shim_module *parent_for(const struct walk *walk, const struc
                                                                : resolved->needer;
 }
 
-// A file is loaded once, under however many names.
+// Adds the file as a module, unless it is loaded already under this or another name.
 static void take_file(struct walk *walk, struct resolved *resolved)
 {
     struct shim_arena *arena = arena_of(walk);
@@ -210,7 +210,8 @@ static void search_or_presume(struct walk *walk, struct resolved *resolved)
         resolved->end = end_at(walk, presumed, "comes with it");
 }
 
-// NULL if the name needs no search, and leads to no module.
+// Resolves one name: to the chosen file, a loaded module, or the loader's find. Returns NULL for a name that
+// is not worth a search.
 static const struct resolved *add_name(struct walk *walk, const struct shim_module *needer, const char *name,
                                        bool is_root)
 {
@@ -240,7 +241,8 @@ static const struct resolved *add_name(struct walk *walk, const struct shim_modu
     return add(walk, resolved);
 }
 
-// The loader only warns of a preload that it cannot have.
+// Adds the program, its loader and its preloads. A preload that cannot be loaded is left out, since the
+// loader only warns of it.
 static void add_start(struct walk *walk)
 {
     const char *path = walk->load.name;
@@ -297,7 +299,7 @@ void walk_load(struct walk *walk)
 bool links_to(const struct shim_object *object, const char *file)
 {
     bool (*is_same)(const char *, const char *) = shim_is_dll(file) ? shim_equal_any_case : shim_equal;
-    const struct shim_texts *lists[] = {&object->needed, &object->delayed};
+    const struct shim_strings *lists[] = {&object->needed, &object->delayed};
     for (size_t i = 0; i < COUNT(lists); i++)
         FOR_EACH (const char, name, *lists[i])
             if (is_same(name, file))

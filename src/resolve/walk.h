@@ -25,7 +25,7 @@ struct load_request {
     const char *name;                   // or a path; of a start, the program's, or NULL if that is not known
     const struct shim_module *caller;   // may be NULL
     const struct shim_module *searcher; // whose search path serves, if not the caller's
-    struct shim_texts preloads;         // of a start
+    struct shim_strings preloads;       // of a start
     bool binds_now;
     bool is_for_command; // it is the command's own, so that nobody takes its failure for an answer
 };

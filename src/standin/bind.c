@@ -83,7 +83,7 @@ static void search_and_publish(struct call *call, bool again)
 {
     struct shim_arena *arena = call->machine.arena;
     struct shim_request *request = &call->request;
-    request->symbols = (struct shim_texts){0};
+    request->symbols = (struct shim_strings){0};
     if (!(request->name.library->traits & SHIM_THE_DRIVER)) {
         if (call->function)
             shim_push(arena, &request->symbols, call->function);

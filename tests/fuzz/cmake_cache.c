@@ -7,7 +7,7 @@
 
 static void try_input(struct shim_arena *arena, const char *data, size_t size)
 {
-    struct shim_texts lines = lines_of(arena, data);
+    struct shim_strings lines = lines_of(arena, data);
     FOR_EACH (const char, line, lines)
         assert(*line && !strpbrk(line, "\r\n") && strlen(line) <= size);
     value_in(arena, &lines, "home");

@@ -8,9 +8,9 @@ static void try_input(struct shim_arena *arena, const char *data, size_t size)
     static _Alignas(16) char memory[1 << 20];
     struct shim_arena fixed = {.free = memory, .room = size % 2 ? sizeof memory : 16 * size, .fixed = true};
     struct shim_machine machine = {.arena = &fixed};
-    struct shim_texts variables = {0};
-    shim_push(arena, &variables, "LD_LIBRARY_PATH=$ORIGIN/..:");
-    struct shim_look look = shim_look_at_program(&machine, file_with(arena, data, size), &variables);
+    struct shim_strings envp = {0};
+    shim_push(arena, &envp, "LD_LIBRARY_PATH=$ORIGIN/..:");
+    struct shim_look look = shim_look_at_program(&machine, file_with(arena, data, size), &envp);
     assert(look.program || !(look.can_load_follower || look.has_cuda));
     assert(!fixed.taken);
 }

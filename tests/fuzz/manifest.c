@@ -7,11 +7,11 @@ static void try_input(struct shim_arena *arena, const char *data, size_t size)
 {
     (void)size;
     struct manifest manifest;
-    struct shim_texts lines = lines_of(arena, data);
+    struct shim_strings lines = lines_of(arena, data);
     if (parse_manifest(arena, &lines, &manifest))
         return;
     FOR_EACH (const struct record, record, manifest.records) {
-        struct shim_texts steps = shim_split(arena, record->path, "/");
+        struct shim_strings steps = shim_split(arena, record->path, "/");
         assert(steps.count && !shim_listed(&steps, "") && !shim_listed(&steps, ".."));
     }
     // What was read can be written, and read again.

@@ -1,7 +1,7 @@
 // The ELF or the PE reader, by MAGIC.
 #include "fuzz.h"
 
-#include "finder/edition.h"
+#include "finder/cuda_version.h"
 #include "finder/loader_order.h"
 #include "object/elf.h"
 #include "object/gpu_code.h"

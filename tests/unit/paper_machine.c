@@ -11,7 +11,7 @@ void set_up_paper_machine(void)
     cr_assert_eq(clearenv(), 0);
     set_variable("CUDA_HOME", "toolkit");
     workload.arena = arena;
-    add_job(&workload, NULL, NULL);
+    add_process_group(&workload, NULL, NULL);
 }
 
 void set_variable(const char *name, const char *path)
@@ -19,21 +19,21 @@ void set_variable(const char *name, const char *path)
     cr_assert_eq(setenv(name, scratch_path(path), true), 0);
 }
 
-struct launch *launch_of(const char *program)
+struct process *process_of(const char *program)
 {
-    struct launch *launch = add_launch(&workload, workload.jobs.items[0], program);
-    launch->may_open_driver = false;
-    return launch;
+    struct process *process = describe_process(&workload, workload.groups.items[0], program);
+    process->may_open_driver = false;
+    return process;
 }
 
-void add_module(struct launch *launch, const char *path, const char *package)
+void add_module(struct process *process, const char *path, const char *package)
 {
-    add_opened_file(arena, launch, (struct opened_file){path, .package = package});
+    add_opened_file(arena, process, (struct opened_file){path, .package = package});
 }
 
-void add_plug_in(struct launch *launch, const char *path)
+void add_plug_in(struct process *process, const char *path)
 {
-    add_opened_file(arena, launch, (struct opened_file){path, .is_optional = true});
+    add_opened_file(arena, process, (struct opened_file){path, .may_fail = true});
 }
 
 void add_link(struct plan *plan, struct link link)
@@ -53,17 +53,17 @@ struct engine *new_engine(void)
     return engine;
 }
 
-struct prediction *examined_with(const struct launch *launch, struct conditions conditions)
+struct prediction *examined_with(const struct process *process, struct conditions conditions)
 {
-    return examine(new_engine(), launch, conditions);
+    return examine(new_engine(), process, conditions);
 }
 
-struct prediction *examined(const struct launch *launch)
+struct prediction *examined(const struct process *process)
 {
-    return examined_with(launch, (struct conditions){0});
+    return examined_with(process, (struct conditions){0});
 }
 
 struct solution solved(void)
 {
-    return solve(new_engine(), &workload.jobs.items[0]->launches, CURE_BY_LINKS, NULL);
+    return solve(new_engine(), &workload.groups.items[0]->processes, CURE_BY_LINKS, NULL);
 }

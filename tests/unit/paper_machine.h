@@ -32,16 +32,16 @@ void set_up_paper_machine(void);
 
 // To a directory or file in the scratch directory.
 void set_variable(const char *name, const char *path);
-// Adds a launch to the workload's one job. It does not open the driver.
-struct launch *launch_of(const char *program);
-void add_module(struct launch *launch, const char *path, const char *package);
-void add_plug_in(struct launch *launch, const char *path);
+// Adds a process to the workload's one process group. It does not open the driver.
+struct process *process_of(const char *program);
+void add_module(struct process *process, const char *path, const char *package);
+void add_plug_in(struct process *process, const char *path);
 void add_link(struct plan *plan, struct link link);
 
 // An engine reads each file once, so each of these starts a new one.
 struct engine *new_engine(void);
-struct prediction *examined(const struct launch *launch);
-struct prediction *examined_with(const struct launch *launch, struct conditions conditions);
+struct prediction *examined(const struct process *process);
+struct prediction *examined_with(const struct process *process, struct conditions conditions);
 struct solution solved(void);
 
 #endif

@@ -23,7 +23,7 @@ const char *write_bytes(const char *path, const void *content, size_t size);
 const char *write_text(const char *path, const char *text);
 const char *write_link(const char *path, const char *target);
 
-// As cr_expect_str_eq, but shows both texts.
+// As cr_expect_str_eq, but shows both strings.
 #define EXPECT_TEXT(actual, expected)                                                                        \
     do {                                                                                                     \
         const char *got = (actual);                                                                          \

@@ -21,32 +21,33 @@ static const char *const troubles[] = {
 static const char *const placements[] = {
     [PLACE_LAST] = "last", [PLACE_FIRST] = "first", [PLACE_PRELOAD] = "preloaded"};
 
-static const char *trouble_of(const struct fault *fault)
+static const char *trouble_of(const struct failure *failure)
 {
-    const char *trouble = fault->gets                  ? troubles[fault->gets->verdict]
-                          : fault->need == NEED_SYMBOL ? "not linked"
-                                                       : "missing";
-    return shim_format(arena, "%s %s", within_scratch(fault->name.file), trouble);
+    const char *trouble = failure->gets                  ? troubles[failure->gets->verdict]
+                          : failure->need == NEED_SYMBOL ? "not linked"
+                                                         : "missing";
+    return shim_format(arena, "%s %s", within_scratch(failure->name.file), trouble);
 }
 
 const char *file_for(const struct prediction *prediction, const char *name)
 {
     const struct loaded *object = loaded_as(prediction, name);
-    return object ? within_scratch(tidy_path(arena, object->lookup->file)) : "nothing";
+    return object ? within_scratch(tidy_path(arena, object->search->file)) : "nothing";
 }
 
-const char *faults_in(const struct prediction *prediction)
+const char *failures_in(const struct prediction *prediction)
 {
-    struct shim_texts items = {0};
-    FOR_EACH (const struct fault, fault, prediction->faults)
-        shim_push(arena, &items,
-                  shim_format(arena, "%s%s", trouble_of(fault), fault->is_excusable ? " (excusable)" : ""));
+    struct shim_strings items = {0};
+    FOR_EACH (const struct failure, failure, prediction->failures)
+        shim_push(
+            arena, &items,
+            shim_format(arena, "%s%s", trouble_of(failure), failure->is_optional ? " (excusable)" : ""));
     return shim_join(arena, &items, "; ");
 }
 
 const char *links_in(struct solution solution)
 {
-    struct shim_texts items = {0};
+    struct shim_strings items = {0};
     FOR_EACH (const struct link, link, solution.plan.links) {
         bool is_renamed = !shim_equal(link->name, shim_base_name(link->target));
         shim_push(arena, &items,
@@ -59,10 +60,10 @@ const char *links_in(struct solution solution)
 
 const char *problems_in(struct solution solution)
 {
-    struct shim_texts items = {0};
-    FOR_EACH (const struct problem, problem, solution.problems)
+    struct shim_strings items = {0};
+    FOR_EACH (const struct diagnosis, diagnosis, solution.diagnoses)
         shim_push(arena, &items,
-                  shim_format(arena, "%s%s%s", trouble_of(problem->fault), problem->cure ? " (cured)" : "",
-                              is_serious(problem) ? "" : " (minor)"));
+                  shim_format(arena, "%s%s%s", trouble_of(diagnosis->failure),
+                              diagnosis->cure ? " (cured)" : "", is_serious(diagnosis) ? "" : " (minor)"));
     return shim_join(arena, &items, "; ");
 }

@@ -1,5 +1,5 @@
-// The engine's results as short texts, so that one comparison checks all of a result. Items have "; " between
-// them, and paths are relative to the scratch directory.
+// The engine's results as short strings, so that one comparison checks all of a result. Items have "; "
+// between them, and paths are relative to the scratch directory.
 #ifndef TESTS_SUMMARIES_H
 #define TESTS_SUMMARIES_H
 
@@ -7,8 +7,8 @@
 
 // The file that answers to the name, or "nothing".
 const char *file_for(const struct prediction *prediction, const char *name);
-// "NAME TROUBLE[ (excusable)]"
-const char *faults_in(const struct prediction *prediction);
+// "NAME TROUBLE[ (optional)]"
+const char *failures_in(const struct prediction *prediction);
 // "TARGET PLACEMENT[ as NAME]"
 const char *links_in(struct solution solution);
 // "NAME TROUBLE[ (cured)][ (minor)]"

@@ -6,7 +6,7 @@ Test(arena, exhaustion_is_sticky_and_harmless)
 {
     _Alignas(16) char room[32];
     struct shim_arena small = {.free = room, .room = sizeof room, .fixed = true};
-    struct shim_texts list = {0};
+    struct shim_strings list = {0};
     cr_expect_str_eq(shim_copy(&small, "fits"), "fits");
     cr_expect_not(small.failed);
     cr_expect_str_eq(shim_format(&small, "%40s", "too long"), "");
@@ -24,8 +24,8 @@ Test(arena, a_size_that_would_wrap_is_refused)
 
 Test(arena, for_each_sees_added_items_and_obeys_break)
 {
-    struct shim_texts list = shim_split(arena, "a b", " ");
-    struct shim_texts seen = {0};
+    struct shim_strings list = shim_split(arena, "a b", " ");
+    struct shim_strings seen = {0};
     FOR_EACH (const char, item, list) {
         if (shim_equal(item, "stop"))
             break;
@@ -43,7 +43,7 @@ static bool is_shorter(const void *a, const void *b, const void *unused)
 
 Test(arena, sorting_keeps_the_order_of_equals)
 {
-    struct shim_texts list = shim_split(arena, "bb z aa y ccc x", " ");
+    struct shim_strings list = shim_split(arena, "bb z aa y ccc x", " ");
     shim_sort(&list, is_shorter, NULL);
     cr_expect_str_eq(shim_join(arena, &list, " "), "z y x bb aa ccc");
 }

@@ -3,7 +3,7 @@
 
 static const char *values_of(const char *line)
 {
-    struct shim_texts values = {0};
+    struct shim_strings values = {0};
     struct arguments arguments = split_command_line(arena, line);
     FOR_EACH (const struct argument, argument, arguments)
         shim_push(arena, &values, argument->value);

@@ -23,17 +23,17 @@ static struct solution solved_after_trial(struct probe probe)
     install_host_driver("system", KERNEL);
     struct shim_file_info newer = shim_os_stat(arena, install_host_driver("compat", NEWER));
     set_variable("LD_LIBRARY_PATH", "compat");
-    launch_of(PROGRAM("app/main", .needs = DRIVER, .is_for_host = true));
+    process_of(PROGRAM("app/main", .needs = DRIVER, .is_for_host = true));
     struct engine *engine = new_engine();
     engine->machine.kernel_module = KERNEL;
     map_add(arena, &engine->probes, identity_of(arena, &newer), KEEP(arena, struct probe, &probe));
-    return *solve_jobs(engine).items[0];
+    return *solve_groups(engine).items[0];
 }
 
 Test(driver, one_that_is_out_of_reach_is_linked_under_both_names)
 {
     REAL_DRIVER(TOOLKIT DRIVER);
-    launch_of(PROGRAM("app/main"))->may_open_driver = true;
+    process_of(PROGRAM("app/main"))->may_open_driver = true;
     EXPECT_TEXT(links_in(solved()), TOOLKIT DRIVER " last; toolkit/lib64/" DRIVER " last as libcuda.so");
     EXPECT_TEXT(problems_in(solved()), DRIVER " missing (cured)");
 }
@@ -42,7 +42,7 @@ Test(driver, the_link_name_must_lead_to_the_very_same_file)
 {
     REAL_DRIVER("system/" DRIVER);
     write_link("system/libcuda.so", "system/" DRIVER);
-    launch_of(PROGRAM("app/main"))->may_open_driver = true;
+    process_of(PROGRAM("app/main"))->may_open_driver = true;
     EXPECT_TEXT(links_in(solved()), "");
     REAL_DRIVER("path/libcuda.so", .soname = DRIVER);
     set_variable("LD_LIBRARY_PATH", "path");
@@ -51,7 +51,7 @@ Test(driver, the_link_name_must_lead_to_the_very_same_file)
 
 Test(driver, having_none_is_minor)
 {
-    launch_of(PROGRAM("app/main"))->may_open_driver = true;
+    process_of(PROGRAM("app/main"))->may_open_driver = true;
     EXPECT_TEXT(problems_in(solved()), DRIVER " missing (minor)");
 }
 
@@ -93,14 +93,14 @@ Test(driver, it_is_linked_with_the_companions_that_the_loader_would_miss)
     LIBRARY(TOOLKIT "libnvidia-ptxjitcompiler.so.1");
     LIBRARY(TOOLKIT NVML);
     write_link("system/" NVML, TOOLKIT NVML);
-    launch_of(PROGRAM("app/main", .needs = DRIVER));
+    process_of(PROGRAM("app/main", .needs = DRIVER));
     EXPECT_TEXT(links_in(solved()), TOOLKIT DRIVER " last; " TOOLKIT "libnvidia-ptxjitcompiler.so.1 last");
 }
 
 Test(driver, a_companion_that_lacks_a_function_gives_way_only_to_one_that_has_it)
 {
     LIBRARY("system/" NVML);
-    launch_of(PROGRAM("app/main", .needs = NVML, .imports = "nvmlNew", .binds_now = true));
+    process_of(PROGRAM("app/main", .needs = NVML, .imports = "nvmlNew", .binds_now = true));
     LIBRARY("app/" NVML);
     EXPECT_TEXT(links_in(solved()), "");
     LIBRARY("app/" NVML, .exports = "nvmlNew");

@@ -45,7 +45,7 @@ Test(libraries, versions_agree_by_whole_numbers)
 
 Test(libraries, a_short_name_means_each_version)
 {
-    struct shim_texts files = shim_file_names_for(arena, SHIM_LINUX_X86_64, "nvJitLink");
+    struct shim_strings files = shim_file_names_for(arena, SHIM_LINUX_X86_64, "nvJitLink");
     cr_expect_str_eq(shim_join(arena, &files, " "), "libnvJitLink.so.13 libnvJitLink.so.12");
     files = shim_file_names_for(arena, SHIM_LINUX_X86_64, "libcuda.so");
     cr_expect_str_eq(shim_join(arena, &files, " "), "libcuda.so.1");
@@ -118,9 +118,9 @@ Test(libraries, a_stand_in_serves_its_own_version_under_any_name)
     cr_expect_str_eq(stand_in(SHIM_WINDOWS_X86_64, "nvJitLink_130_0.dll"), "nvJitLink_130_0.dll");
 }
 
-static struct shim_texts known_files(enum shim_platform platform)
+static struct shim_strings known_files(enum shim_platform platform)
 {
-    struct shim_texts files = {0};
+    struct shim_strings files = {0};
     struct shim_names names = shim_known_names(arena, platform);
     FOR_EACH (const struct shim_name, name, names)
         cr_expect(shim_push_new(arena, &files, name->file), "%s", name->file);
@@ -131,11 +131,11 @@ Test(libraries, known_names_are_those_that_programs_link)
 {
     static const char *const linked[] = {"libnppc.so.12", "libnpps.so.11", "libnppitc.so.13",
                                          "libcudart.so.11.0", "libcudnn.so.9"};
-    struct shim_texts files = known_files(SHIM_LINUX_X86_64);
+    struct shim_strings files = known_files(SHIM_LINUX_X86_64);
     for (size_t i = 0; i < COUNT(linked); i++)
         cr_expect(shim_listed(&files, linked[i]), "%s", linked[i]);
     cr_expect_null(strstr(shim_join(arena, &files, " "), "cudnn_"));
-    struct shim_texts dlls = known_files(SHIM_WINDOWS_X86_64);
+    struct shim_strings dlls = known_files(SHIM_WINDOWS_X86_64);
     cr_expect_eq(dlls.count, files.count - 1, "both versions of cuTENSOR are cutensor.dll");
     cr_expect(shim_listed(&dlls, "nppig64_12.dll"));
 }
@@ -168,7 +168,7 @@ Test(libraries, traits_and_parts_come_from_the_record)
     cr_expect_eq(parsed("libcudart.so.12").library->traits, SHIM_NUMBERED_AS_CUDA | SHIM_OPENS_DRIVER);
     cr_expect_str_eq(parsed("libnvrtc.so.12").library->parts, "nvrtc-builtins");
     cr_expect_null(parsed("libcublas.so.12").library->parts);
-    struct shim_texts parts = shim_split(arena, parsed("libcudnn.so.9").library->parts, " ");
+    struct shim_strings parts = shim_split(arena, parsed("libcudnn.so.9").library->parts, " ");
     cr_expect(shim_listed(&parts, "cudnn_heuristic") && shim_listed(&parts, "cudnn_adv_train"));
 }
 

@@ -11,7 +11,7 @@ static const char *order(const char *library_path)
     struct shim_machine machine = {.arena = arena, .cache = ""};
     struct shim_process process = {SHIM_LINUX_X86_64, .program = &program, .library_path = library_path};
     struct shim_places places = shim_loader_order(&machine, &process, &leaf, "libx.so");
-    struct shim_texts directories = {0};
+    struct shim_strings directories = {0};
     FOR_EACH (const struct shim_place, place, places)
         shim_push(arena, &directories, place->directory);
     return shim_join(arena, &directories, " ");

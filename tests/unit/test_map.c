@@ -16,7 +16,7 @@ Test(map, adding_keeps_the_first_value_and_setting_replaces_it)
 Test(map, growing_loses_nothing)
 {
     struct map map = {0};
-    struct shim_texts keys = {0};
+    struct shim_strings keys = {0};
     for (int i = 0; i < 1000; i++) {
         shim_push(arena, &keys, shim_format(arena, "%d", i));
         map_set(arena, &map, keys.items[i], keys.items[i]);

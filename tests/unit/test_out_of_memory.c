@@ -40,7 +40,7 @@ static _Noreturn void be_the_child(struct engine *engine, struct shim_arena *mem
     mallocs_until_failure = failing_malloc;
     if (setjmp(escape))
         _exit(CAME_BACK);
-    bool is_right = solve_jobs(engine).items[0]->plan.links.count == 2;
+    bool is_right = solve_groups(engine).items[0]->plan.links.count == 2;
     _exit(is_right && !malloc_has_failed && !memory->failed ? SOLVED : WENT_ON);
 }
 
@@ -59,7 +59,7 @@ static struct engine *engine_with_a_small_problem(void)
 {
     LIBRARY("app/" CUBLAS_LT);
     LIBRARY("app/" CUBLAS, .needs = CUBLAS_LT, .runpath = "$ORIGIN", .exports = "cublasCreate");
-    launch_of(PROGRAM("app/main", .needs = CUBLAS, .imports = "cublasCreate"));
+    process_of(PROGRAM("app/main", .needs = CUBLAS, .imports = "cublasCreate"));
     return new_engine();
 }
 

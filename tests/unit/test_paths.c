@@ -50,7 +50,7 @@ Test(paths, a_file_has_one_identity_under_any_name)
 
 Test(paths, every_bit_of_device_and_inode_tells_files_apart)
 {
-    struct shim_texts identities = {0};
+    struct shim_strings identities = {0};
     for (uint64_t bit = 1; bit; bit <<= 1) {
         struct shim_file_info by_device = {.device = ~bit, .inode = UINT64_MAX};
         struct shim_file_info by_inode = {.device = UINT64_MAX, .inode = ~bit};

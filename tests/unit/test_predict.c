@@ -3,11 +3,11 @@
 
 ENGINE_SUITE(predict);
 
-static void expect_route(const struct launch *launch, const char *file, enum placement to_beat)
+static void expect_route(const struct process *process, const char *file, enum placement to_beat)
 {
-    const struct prediction *prediction = examined(launch);
+    const struct prediction *prediction = examined(process);
     cr_assert_str_eq(file_for(prediction, CUDART), file);
-    cr_expect_eq(loaded_as(prediction, CUDART)->lookup->to_beat, to_beat, "%s", file);
+    cr_expect_eq(loaded_as(prediction, CUDART)->search->to_beat, to_beat, "%s", file);
 }
 
 Test(predict, each_step_of_the_loaders_order_beats_the_next)
@@ -15,16 +15,16 @@ Test(predict, each_step_of_the_loaders_order_beats_the_next)
     LIBRARY("system/" CUDART);
     LIBRARY("own/" CUDART);
     LIBRARY("path/" CUDART);
-    struct launch *launch = launch_of(PROGRAM("app/main", .needs = CUDART));
-    expect_route(launch, "system/" CUDART, PLACE_LAST);
+    struct process *process = process_of(PROGRAM("app/main", .needs = CUDART));
+    expect_route(process, "system/" CUDART, PLACE_LAST);
     PROGRAM("app/main", .needs = CUDART, .runpath = "$ORIGIN/../own");
-    expect_route(launch, "own/" CUDART, PLACE_LAST);
+    expect_route(process, "own/" CUDART, PLACE_LAST);
     set_variable("LD_LIBRARY_PATH", "path");
-    expect_route(launch, "path/" CUDART, PLACE_FIRST);
+    expect_route(process, "path/" CUDART, PLACE_FIRST);
     PROGRAM("app/main", .needs = CUDART, .rpath = "$ORIGIN/../own");
-    expect_route(launch, "own/" CUDART, PLACE_PRELOAD);
+    expect_route(process, "own/" CUDART, PLACE_PRELOAD);
     set_variable("LD_PRELOAD", "system/" CUDART);
-    expect_route(launch, "system/" CUDART, PLACE_PRELOAD);
+    expect_route(process, "system/" CUDART, PLACE_PRELOAD);
 }
 
 Test(predict, an_rpath_is_inherited_and_a_runpath_is_not)
@@ -32,10 +32,10 @@ Test(predict, an_rpath_is_inherited_and_a_runpath_is_not)
     LIBRARY("own/" CUDART);
     LIBRARY("own/libmiddle.so", .needs = CUDART);
     LIBRARY("system/libtop.so", .needs = "libmiddle.so", .rpath = scratch_path("own"));
-    struct launch *launch = launch_of(PROGRAM("app/main", .needs = "libtop.so"));
-    EXPECT_TEXT(file_for(examined(launch), CUDART), "own/" CUDART);
+    struct process *process = process_of(PROGRAM("app/main", .needs = "libtop.so"));
+    EXPECT_TEXT(file_for(examined(process), CUDART), "own/" CUDART);
     LIBRARY("system/libtop.so", .needs = "libmiddle.so", .runpath = scratch_path("own"));
-    EXPECT_TEXT(file_for(examined(launch), CUDART), "nothing");
+    EXPECT_TEXT(file_for(examined(process), CUDART), "nothing");
 }
 
 Test(predict, the_first_to_ask_breadth_first_decides_for_all)
@@ -46,7 +46,7 @@ Test(predict, the_first_to_ask_breadth_first_decides_for_all)
     LIBRARY("system/libfirst.so", .needs = "libdeep.so");
     LIBRARY("system/libsecond.so", .needs = CUDART, .runpath = scratch_path("shallow"));
     struct prediction *prediction =
-        examined(launch_of(PROGRAM("app/main", .needs = "libfirst.so libsecond.so")));
+        examined(process_of(PROGRAM("app/main", .needs = "libfirst.so libsecond.so")));
     EXPECT_TEXT(file_for(prediction, CUDART), "shallow/" CUDART);
     cr_expect_eq(loaded_as(prediction, "libdeep.so")->dependencies.items[0], loaded_as(prediction, CUDART));
 }
@@ -56,10 +56,10 @@ Test(predict, a_file_is_loaded_once_in_a_cycle_and_under_two_names)
     LIBRARY("system/liba.so", .needs = "libb.so");
     LIBRARY("system/libb.so", .needs = "liba.so libalias.so");
     write_link("system/libalias.so", "system/liba.so");
-    struct prediction *prediction = examined(launch_of(PROGRAM("app/main", .needs = "liba.so")));
+    struct prediction *prediction = examined(process_of(PROGRAM("app/main", .needs = "liba.so")));
     cr_expect_eq(prediction->object_count, 3);
     cr_expect_eq(loaded_as(prediction, "libalias.so"), loaded_as(prediction, "liba.so"));
-    cr_expect(prediction->openings.items[0]->loads && !prediction->uses_cuda);
+    cr_expect(prediction->loads.items[0]->succeeds && !prediction->uses_cuda);
 }
 
 Test(predict, another_architecture_is_passed_over_and_damage_ends_the_search)
@@ -67,50 +67,50 @@ Test(predict, another_architecture_is_passed_over_and_damage_ends_the_search)
     LIBRARY("system/" CUDART);
     LIBRARY("path/" CUDART, .is_for_host = true);
     set_variable("LD_LIBRARY_PATH", "path");
-    struct launch *launch = launch_of(PROGRAM("app/main", .needs = CUDART));
-    EXPECT_TEXT(file_for(examined(launch), CUDART), "system/" CUDART);
+    struct process *process = process_of(PROGRAM("app/main", .needs = CUDART));
+    EXPECT_TEXT(file_for(examined(process), CUDART), "system/" CUDART);
     LIBRARY("path/" CUDART, .is_cut_short = true);
-    EXPECT_TEXT(file_for(examined(launch), CUDART), "nothing");
+    EXPECT_TEXT(file_for(examined(process), CUDART), "nothing");
     PROGRAM("path/" CUDART);
-    EXPECT_TEXT(file_for(examined(launch), CUDART), "nothing");
+    EXPECT_TEXT(file_for(examined(process), CUDART), "nothing");
 }
 
 Test(predict, a_preload_that_is_missing_is_no_failure)
 {
     set_variable("LD_PRELOAD", "gone/libtool.so");
-    struct prediction *prediction = examined(launch_of(PROGRAM("app/main")));
-    cr_expect(prediction->openings.items[0]->loads);
-    EXPECT_TEXT(faults_in(prediction), "");
+    struct prediction *prediction = examined(process_of(PROGRAM("app/main")));
+    cr_expect(prediction->loads.items[0]->succeeds);
+    EXPECT_TEXT(failures_in(prediction), "");
 }
 
-Test(predict, a_failed_opening_leaves_nothing_loaded)
+Test(predict, a_failed_load_leaves_nothing_loaded)
 {
     LIBRARY("own/" CUDART);
-    struct launch *launch = launch_of(PROGRAM("app/main"));
-    add_plug_in(launch, LIBRARY("own/plug.so", .needs = CUDART " libgone.so", .runpath = "$ORIGIN"));
-    EXPECT_TEXT(file_for(examined(launch), CUDART), "nothing");
+    struct process *process = process_of(PROGRAM("app/main"));
+    add_plug_in(process, LIBRARY("own/plug.so", .needs = CUDART " libgone.so", .runpath = "$ORIGIN"));
+    EXPECT_TEXT(file_for(examined(process), CUDART), "nothing");
     LIBRARY("own/libgone.so");
-    EXPECT_TEXT(file_for(examined(launch), CUDART), "own/" CUDART);
+    EXPECT_TEXT(file_for(examined(process), CUDART), "own/" CUDART);
 }
 
 Test(predict, a_module_is_tried_again_once_another_has_brought_what_it_missed)
 {
     LIBRARY("own/libhelper.so");
-    struct launch *launch = launch_of(PROGRAM("app/python"));
-    add_module(launch, LIBRARY("site/a.so", .needs = "libhelper.so"), "package");
-    add_module(launch, LIBRARY("site/b.so", .needs = "libhelper.so", .runpath = scratch_path("own")),
+    struct process *process = process_of(PROGRAM("app/python"));
+    add_module(process, LIBRARY("site/a.so", .needs = "libhelper.so"), "package");
+    add_module(process, LIBRARY("site/b.so", .needs = "libhelper.so", .runpath = scratch_path("own")),
                "package");
-    EXPECT_TEXT(faults_in(examined(launch)), "");
+    EXPECT_TEXT(failures_in(examined(process)), "");
 }
 
 Test(predict, a_guess_does_not_stay)
 {
     REAL_DRIVER("system/" DRIVER);
-    struct launch *launch = launch_of(PROGRAM("app/main"));
-    launch->may_open_driver = true;
-    struct prediction *prediction = examined(launch);
-    cr_assert_eq(prediction->openings.count, 2);
-    cr_expect(prediction->openings.items[1]->loads && !prediction->uses_cuda);
+    struct process *process = process_of(PROGRAM("app/main"));
+    process->may_open_driver = true;
+    struct prediction *prediction = examined(process);
+    cr_assert_eq(prediction->loads.count, 2);
+    cr_expect(prediction->loads.items[1]->succeeds && !prediction->uses_cuda);
     EXPECT_TEXT(file_for(prediction, DRIVER), "nothing");
 }
 
@@ -119,8 +119,9 @@ Test(predict, a_link_wins_only_as_far_ahead_as_it_stands)
     const char *target = LIBRARY("linked/" CUDART);
     LIBRARY("path/" CUDART);
     set_variable("LD_LIBRARY_PATH", "path");
-    struct launch *by_path = launch_of(PROGRAM("app/plain", .needs = CUDART));
-    struct launch *by_rpath = launch_of(PROGRAM("app/bound", .needs = CUDART, .rpath = scratch_path("path")));
+    struct process *by_path = process_of(PROGRAM("app/plain", .needs = CUDART));
+    struct process *by_rpath =
+        process_of(PROGRAM("app/bound", .needs = CUDART, .rpath = scratch_path("path")));
     for (enum placement placement = PLACE_LAST; placement <= PLACE_PRELOAD; placement++) {
         struct plan plan = {0};
         add_link(&plan, (struct link){CUDART, target, .placement = placement});
@@ -138,9 +139,9 @@ Test(predict, a_linked_library_loses_its_origin)
     add_link(&plan, (struct link){CUDART, .target = LIBRARY("linked/" CUDART, .needs = "libhelper.so",
                                                             .runpath = "$ORIGIN")});
     struct prediction *prediction =
-        examined_with(launch_of(PROGRAM("app/main", .needs = CUDART)), (struct conditions){.plan = &plan});
+        examined_with(process_of(PROGRAM("app/main", .needs = CUDART)), (struct conditions){.plan = &plan});
     EXPECT_TEXT(file_for(prediction, "libhelper.so"), "nothing");
-    EXPECT_TEXT(look_for_at_home(prediction, loaded_as(prediction, CUDART), "libhelper.so").file,
+    EXPECT_TEXT(search_without_links(prediction, loaded_as(prediction, CUDART), "libhelper.so").file,
                 scratch_path("linked/libhelper.so"));
 }
 
@@ -149,8 +150,8 @@ Test(predict, a_companion_is_presumed_unless_it_is_nvidias)
     struct map companions = {0};
     map_add(arena, &companions, "libhelper.so", LIBRARY("site/libs/libhelper.so"));
     map_add(arena, &companions, CUDART, LIBRARY("site/libs/" CUDART));
-    struct launch *launch = launch_of(PROGRAM("app/python"));
-    launch->companions = &companions;
-    add_module(launch, LIBRARY("site/a.so", .needs = "libhelper.so " CUDART), "package");
-    EXPECT_TEXT(faults_in(examined(launch)), CUDART " missing");
+    struct process *process = process_of(PROGRAM("app/python"));
+    process->companions = &companions;
+    add_module(process, LIBRARY("site/a.so", .needs = "libhelper.so " CUDART), "package");
+    EXPECT_TEXT(failures_in(examined(process)), CUDART " missing");
 }

@@ -7,7 +7,7 @@ Test(solve, a_healthy_program_gets_no_plan)
 {
     LIBRARY("system/" CUBLAS);
     LIBRARY(TOOLKIT CUBLAS);
-    launch_of(PROGRAM("app/main", .needs = CUBLAS));
+    process_of(PROGRAM("app/main", .needs = CUBLAS));
     struct solution solution = solved();
     EXPECT_TEXT(links_in(solution), "");
     EXPECT_TEXT(problems_in(solution), "");
@@ -17,7 +17,7 @@ Test(solve, a_healthy_program_gets_no_plan)
 Test(solve, a_link_stands_no_further_ahead_than_it_must)
 {
     LIBRARY(TOOLKIT CUBLAS);
-    launch_of(PROGRAM("app/main", .needs = CUBLAS));
+    process_of(PROGRAM("app/main", .needs = CUBLAS));
     EXPECT_TEXT(links_in(solved()), TOOLKIT CUBLAS " last");
     EXPECT_TEXT(problems_in(solved()), CUBLAS " missing (cured)");
     LIBRARY("wrong/" CUBLAS, .is_cut_short = true);
@@ -30,11 +30,11 @@ Test(solve, a_link_stands_no_further_ahead_than_it_must)
 Test(solve, another_major_is_never_supplied)
 {
     LIBRARY(TOOLKIT NEXT_CUDART);
-    launch_of(PROGRAM("app/main", .needs = CUDART));
+    process_of(PROGRAM("app/main", .needs = CUDART));
     struct solution solution = solved();
     EXPECT_TEXT(links_in(solution), "");
     cr_assert_str_eq(problems_in(solution), CUDART " missing");
-    cr_expect(solution.problems.items[0]->obstacle && !solution.problems.items[0]->starts);
+    cr_expect(solution.diagnoses.items[0]->obstacle && !solution.diagnoses.items[0]->starts);
 }
 
 Test(solve, what_a_linked_library_finds_at_home_is_linked_too_however_deep)
@@ -46,10 +46,10 @@ Test(solve, what_a_linked_library_finds_at_home_is_linked_too_however_deep)
     for (int i = 1; i <= DEPTH; i++)
         LIBRARY(shim_format(arena, TOOLKIT "lib%d.so", i), .runpath = "$ORIGIN",
                 .needs = i < DEPTH ? shim_format(arena, "lib%d.so", i + 1) : NULL);
-    launch_of(PROGRAM("app/main", .needs = CUBLAS));
+    process_of(PROGRAM("app/main", .needs = CUBLAS));
     struct solution solution = solved();
     cr_expect_eq(solution.plan.links.count, 1 + DEPTH);
-    EXPECT_TEXT(faults_in(solution.after.items[0]), "");
+    EXPECT_TEXT(failures_in(solution.after.items[0]), "");
     EXPECT_TEXT(problems_in(solution), CUBLAS " missing (cured)");
 }
 
@@ -57,7 +57,7 @@ Test(solve, a_library_comes_with_its_family)
 {
     LIBRARY(TOOLKIT CUDNN);
     LIBRARY(TOOLKIT CUDNN_OPS);
-    launch_of(PROGRAM("app/main", .needs = CUDNN));
+    process_of(PROGRAM("app/main", .needs = CUDNN));
     EXPECT_TEXT(links_in(solved()), TOOLKIT CUDNN " last; " TOOLKIT CUDNN_OPS " last");
     LIBRARY("path/" CUDNN_OPS, .text = "another release");
     set_variable("LD_LIBRARY_PATH", "path");
@@ -68,16 +68,16 @@ Test(solve, the_nearest_copy_wins_unless_it_lacks_a_name)
 {
     LIBRARY("app/" CUBLAS, .exports = "cublasOld");
     LIBRARY(TOOLKIT CUBLAS, .exports = "cublasOld cublasNew");
-    launch_of(PROGRAM("app/old", .needs = CUBLAS, .imports = "cublasOld"));
+    process_of(PROGRAM("app/old", .needs = CUBLAS, .imports = "cublasOld"));
     EXPECT_TEXT(links_in(solved()), "app/" CUBLAS " last");
-    launch_of(PROGRAM("app/new", .needs = CUBLAS, .imports = "cublasNew"));
+    process_of(PROGRAM("app/new", .needs = CUBLAS, .imports = "cublasNew"));
     EXPECT_TEXT(links_in(solved()), TOOLKIT CUBLAS " last");
 }
 
 Test(solve, a_copy_that_lacks_a_name_is_better_than_none_and_is_no_cure)
 {
     LIBRARY(TOOLKIT CUBLAS);
-    launch_of(PROGRAM("app/main", .needs = CUBLAS, .imports = "cublasNew"));
+    process_of(PROGRAM("app/main", .needs = CUBLAS, .imports = "cublasNew"));
     EXPECT_TEXT(links_in(solved()), TOOLKIT CUBLAS " last");
     EXPECT_TEXT(problems_in(solved()), CUBLAS " lacks names");
     LIBRARY("system/" CUBLAS);
@@ -87,7 +87,7 @@ Test(solve, a_copy_that_lacks_a_name_is_better_than_none_and_is_no_cure)
 Test(solve, an_unlinked_symbol_gets_a_preload_only_if_one_version_can_be_meant)
 {
     LIBRARY(TOOLKIT "libcutensor.so.1", .exports = "cutensorInit");
-    launch_of(PROGRAM("app/main", .imports = "cutensorInit"));
+    process_of(PROGRAM("app/main", .imports = "cutensorInit"));
     EXPECT_TEXT(links_in(solved()), TOOLKIT "libcutensor.so.1 preloaded");
     LIBRARY(TOOLKIT "libcutensor.so.2", .exports = "cutensorInit");
     EXPECT_TEXT(links_in(solved()), "");
@@ -98,29 +98,29 @@ Test(solve, what_worked_wins_a_conflict)
     LIBRARY("old/" CUBLAS, .exports = "cublasOld");
     LIBRARY(TOOLKIT CUBLAS, .exports = "cublasOld cublasNew");
     set_variable("LD_LIBRARY_PATH", "old");
-    launch_of(PROGRAM("app/broken", .needs = CUBLAS, .imports = "cublasNew"));
+    process_of(PROGRAM("app/broken", .needs = CUBLAS, .imports = "cublasNew"));
     EXPECT_TEXT(links_in(solved()), TOOLKIT CUBLAS " first");
-    launch_of(PROGRAM("app/working", .needs = CUBLAS, .imports = "cublasOld"));
+    process_of(PROGRAM("app/working", .needs = CUBLAS, .imports = "cublasOld"));
     struct solution solution = solved();
     EXPECT_TEXT(links_in(solution), "");
     cr_assert_str_eq(problems_in(solution), CUBLAS " lacks names");
-    EXPECT_TEXT(solution.problems.items[0]->fits->module.path, scratch_path(TOOLKIT CUBLAS));
+    EXPECT_TEXT(solution.diagnoses.items[0]->fits->module.path, scratch_path(TOOLKIT CUBLAS));
 }
 
 Test(solve, a_harmful_link_is_dropped_and_no_other_copy_is_chosen)
 {
     LIBRARY("app/" CUBLAS);
     LIBRARY("own/" CUBLAS);
-    launch_of(PROGRAM("app/broken", .needs = CUBLAS));
-    launch_of(PROGRAM("other/working", .needs = CUBLAS, .runpath = scratch_path("own")));
+    process_of(PROGRAM("app/broken", .needs = CUBLAS));
+    process_of(PROGRAM("other/working", .needs = CUBLAS, .runpath = scratch_path("own")));
     EXPECT_TEXT(links_in(solved()), "");
     EXPECT_TEXT(file_for(solved().followed.items[0], CUBLAS), "app/" CUBLAS);
 }
 
-Test(solve, a_bystander_gets_no_cure_and_no_report)
+Test(solve, a_other_process_gets_no_cure_and_no_report)
 {
     LIBRARY(TOOLKIT CUBLAS);
-    launch_of(PROGRAM("app/main", .needs = CUBLAS))->is_bystander = true;
+    process_of(PROGRAM("app/main", .needs = CUBLAS))->is_other_process = true;
     EXPECT_TEXT(links_in(solved()), "");
     EXPECT_TEXT(problems_in(solved()), "");
 }
@@ -130,7 +130,7 @@ Test(solve, the_needs_of_a_replaced_copy_are_not_supplied)
     LIBRARY("system/" CUBLAS, .soname = "libcublas.so.28", .needs = NCCL);
     LIBRARY(TOOLKIT CUBLAS);
     LIBRARY(TOOLKIT NCCL);
-    launch_of(PROGRAM("app/main", .needs = CUBLAS));
+    process_of(PROGRAM("app/main", .needs = CUBLAS));
     EXPECT_TEXT(links_in(solved()), TOOLKIT CUBLAS " last");
     EXPECT_TEXT(problems_in(solved()), CUBLAS " of another major (cured)");
 }
@@ -140,28 +140,28 @@ Test(solve, only_cudashim_path_moves_a_program_off_a_copy_that_works)
     LIBRARY("system/" CUBLAS);
     LIBRARY("asked/" CUBLAS);
     set_variable("CUDASHIM_PATH", "asked");
-    launch_of(PROGRAM("app/main", .needs = CUBLAS));
+    process_of(PROGRAM("app/main", .needs = CUBLAS));
     EXPECT_TEXT(links_in(solved()), "asked/" CUBLAS " last");
     EXPECT_TEXT(problems_in(solved()), "");
     struct engine *engine = new_engine();
     engine->machine.skips_own_path = true;
-    EXPECT_TEXT(links_in(*solve_jobs(engine).items[0]), "");
+    EXPECT_TEXT(links_in(*solve_groups(engine).items[0]), "");
 }
 
 Test(solve, a_name_that_may_never_be_opened_is_cured_and_minor)
 {
     LIBRARY(TOOLKIT CUBLAS);
-    add_opened_name(arena, launch_of(PROGRAM("app/main")), (struct opened_name){.name = CUBLAS});
+    add_opened_name(arena, process_of(PROGRAM("app/main")), (struct opened_name){.name = CUBLAS});
     EXPECT_TEXT(problems_in(solved()), CUBLAS " missing (cured) (minor)");
 }
 
 Test(solve, past_a_limit_there_is_no_plan)
 {
     LIBRARY(TOOLKIT CUBLAS);
-    launch_of(PROGRAM("app/main", .needs = CUBLAS));
+    process_of(PROGRAM("app/main", .needs = CUBLAS));
     struct engine *engine = new_engine();
     engine->past_limit = true;
-    struct solution solution = *solve_jobs(engine).items[0];
+    struct solution solution = *solve_groups(engine).items[0];
     EXPECT_TEXT(links_in(solution), "");
     cr_expect(solution.before.count == 1 && solution.after.count == 1);
 }
@@ -172,9 +172,9 @@ Test(solve, only_the_harmful_link_is_given_up)
     LIBRARY(TOOLKIT CUBLAS, .exports = "cublasNew");
     LIBRARY(TOOLKIT CUDNN);
     set_variable("LD_LIBRARY_PATH", "old");
-    launch_of(PROGRAM("app/new", .needs = CUBLAS, .imports = "cublasNew"));
-    launch_of(PROGRAM("app/neural", .needs = CUDNN));
-    launch_of(PROGRAM("app/working", .needs = CUBLAS));
+    process_of(PROGRAM("app/new", .needs = CUBLAS, .imports = "cublasNew"));
+    process_of(PROGRAM("app/neural", .needs = CUDNN));
+    process_of(PROGRAM("app/working", .needs = CUBLAS));
     EXPECT_TEXT(links_in(solved()), TOOLKIT CUDNN " last");
 }
 
@@ -184,7 +184,7 @@ Test(solve, a_replaced_copy_has_no_say_in_what_its_successor_gets)
     LIBRARY("wrong/" NCCL);
     LIBRARY(TOOLKIT CUBLAS, .needs = NCCL);
     LIBRARY(TOOLKIT NCCL);
-    launch_of(PROGRAM("app/main", .needs = CUBLAS, .runpath = scratch_path("wrong")));
+    process_of(PROGRAM("app/main", .needs = CUBLAS, .runpath = scratch_path("wrong")));
     EXPECT_TEXT(links_in(solved()), TOOLKIT CUBLAS " last; " TOOLKIT NCCL " last");
 }
 
@@ -193,9 +193,9 @@ Test(solve, an_opened_name_gets_the_copy_nearest_to_its_opener)
     LIBRARY("app/" CUBLAS);
     LIBRARY("site/" CUBLAS);
     const char *opener = LIBRARY("site/a.so");
-    struct launch *launch = launch_of(PROGRAM("app/python"));
-    add_module(launch, opener, "package");
-    add_opened_name(arena, launch, (struct opened_name){CUBLAS, .opener = opener});
+    struct process *process = process_of(PROGRAM("app/python"));
+    add_module(process, opener, "package");
+    add_opened_name(arena, process, (struct opened_name){CUBLAS, .opener = opener});
     EXPECT_TEXT(links_in(solved()), "site/" CUBLAS " last");
 }
 
@@ -203,20 +203,20 @@ Test(solve, a_spare_serves_only_where_the_finder_has_nothing)
 {
     struct overlay overlay = {0};
     add_spare(arena, &overlay, CUBLAS, LIBRARY("spares/" CUBLAS));
-    launch_of(PROGRAM("app/main", .needs = CUBLAS));
-    const struct launches *launches = &workload.jobs.items[0]->launches;
-    EXPECT_TEXT(links_in(solve(new_engine(), launches, CURE_BY_LINKS, &overlay)), "spares/" CUBLAS " last");
+    process_of(PROGRAM("app/main", .needs = CUBLAS));
+    const struct processes *processes = &workload.groups.items[0]->processes;
+    EXPECT_TEXT(links_in(solve(new_engine(), processes, CURE_BY_LINKS, &overlay)), "spares/" CUBLAS " last");
     LIBRARY(TOOLKIT CUBLAS);
-    EXPECT_TEXT(links_in(solve(new_engine(), launches, CURE_BY_LINKS, &overlay)), TOOLKIT CUBLAS " last");
+    EXPECT_TEXT(links_in(solve(new_engine(), processes, CURE_BY_LINKS, &overlay)), TOOLKIT CUBLAS " last");
 }
 
 Test(solve, the_drivers_link_name_does_not_move_a_program_that_worked)
 {
     REAL_DRIVER("system/" DRIVER);
     REAL_DRIVER("own/libcuda.so", .soname = DRIVER);
-    launch_of(PROGRAM("app/opener"))->may_open_driver = true;
-    struct launch *working =
-        launch_of(PROGRAM("app/working", .needs = "libcuda.so", .runpath = scratch_path("own")));
+    process_of(PROGRAM("app/opener"))->may_open_driver = true;
+    struct process *working =
+        process_of(PROGRAM("app/working", .needs = "libcuda.so", .runpath = scratch_path("own")));
     struct solution solution = solved();
     EXPECT_TEXT(file_for(solution.before.items[1], "libcuda.so"), "own/libcuda.so");
     EXPECT_TEXT(file_for(examined_with(working, (struct conditions){.plan = &solution.plan}), "libcuda.so"),

@@ -41,7 +41,7 @@ Test(text, patterns)
 
 Test(text, splitting_keeps_empty_parts)
 {
-    struct shim_texts parts = shim_split(arena, ":a;;b:", ":;");
+    struct shim_strings parts = shim_split(arena, ":a;;b:", ":;");
     cr_expect_str_eq(shim_join(arena, &parts, "|"), "|a||b|");
     cr_expect_eq(shim_split(arena, "", ":").count, 0);
 }

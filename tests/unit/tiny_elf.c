@@ -37,14 +37,14 @@ static void add_entry(struct writer *writer, Elf64_Sxword tag, uint64_t value)
 
 static void add_names(struct writer *writer, Elf64_Sxword tag, const char *list)
 {
-    struct shim_texts names = shim_split(arena, list, tag == DT_NEEDED ? " " : "");
+    struct shim_strings names = shim_split(arena, list, tag == DT_NEEDED ? " " : "");
     FOR_EACH (const char, name, names)
         add_entry(writer, tag, add_string(writer, name));
 }
 
 static void add_symbols(struct writer *writer, Elf64_Section section, const char *list)
 {
-    struct shim_texts names = shim_split(arena, list, " ");
+    struct shim_strings names = shim_split(arena, list, " ");
     cr_assert_leq(writer->image.symbol_count + names.count, COUNT(writer->image.symbols));
     FOR_EACH (const char, name, names)
         writer->image.symbols[writer->image.symbol_count++] =

@@ -38,7 +38,7 @@ static void add_once(struct planner *planner, struct addition addition)
 void plan_addition(struct planner *planner, struct addition addition)
 {
     struct shim_arena *arena = planner->arena;
-    struct shim_texts missing = {0};
+    struct shim_strings missing = {0};
     for (const char *path = addition.path; !shim_exists(arena, path = shim_directory_of(arena, path));)
         shim_push(arena, &missing, path);
     while (missing.count)

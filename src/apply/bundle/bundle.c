@@ -51,7 +51,7 @@ static bool forget_own_variables(struct engine *engine)
                          settings->preloads_from_variable || settings->current_directory;
     settings->starts_anywhere = true;
     settings->library_path = kept;
-    struct shim_texts systems = {0};
+    struct shim_strings systems = {0};
     for (size_t i = settings->preloads_from_variable; i < settings->preloads.count; i++)
         shim_push(arena, &systems, settings->preloads.items[i]);
     settings->preloads = systems;
@@ -63,13 +63,13 @@ static bool forget_own_variables(struct engine *engine)
 static void choose_start(struct planner *planner)
 {
     const struct input *input = planner->input;
-    const struct process_group *best = NULL;
+    const struct bundled_group *best = NULL;
     int best_rank = 0;
     // conda brings a Python along with many a program that has nothing to do with it.
     bool is_for_python = input->python && !planner->copies &&
                          (uses_cuda(planner->groups.items[0]) || !is_directory(planner->arena, input->path));
-    FOR_EACH (const struct process_group, group, planner->groups) {
-        if (!group->program || !group->is_served || group->job->python || is_for_python ||
+    FOR_EACH (const struct bundled_group, group, planner->groups) {
+        if (!group->program || !group->is_served || group->described->python || is_for_python ||
             (input->kind == INPUT_PROGRAM && group_at))
             continue;
         bool is_main = is_main_program(planner->arena, group->program, planner->bundle->root);
@@ -87,24 +87,24 @@ static void choose_start(struct planner *planner)
 
 static void plan(struct planner *planner, const struct solutions *known)
 {
-    add_groups(planner, known);
+    add_bundled_groups(planner, known);
     if (planner->engine->past_limit)
         return;
-    FOR_EACH (struct process_group, group, planner->groups) {
+    FOR_EACH (struct bundled_group, group, planner->groups) {
         group->is_followed = group->is_served && is_followed_by_hook(planner, group);
         if (group->is_served && !group->is_followed)
             collect_copies(planner, group);
     }
-    FOR_EACH (struct process_group, group, planner->groups)
+    FOR_EACH (struct bundled_group, group, planner->groups)
         place_on_run_paths(planner, group);
     choose_launchers(planner);
     // The files that start the follower are written after it.
     add_follower(planner);
     add_launchers(planner);
-    FOR_EACH (struct process_group, group, planner->groups)
+    FOR_EACH (struct bundled_group, group, planner->groups)
         if (group->is_served && gets_hook(group))
             add_hook(planner, group);
-    account_for_faults(planner);
+    account_for_failures(planner);
     if (planner->bundle->takes_stand_ins_only)
         add_licence(planner);
     const char *record = opened_record_text(planner->engine->workload);
@@ -147,6 +147,6 @@ void verify_bundle(struct bundle *bundle, struct engine *engine)
     forget_own_variables(engine);
     engine->machine.skips_own_path = true;
     hide_files(engine, NULL, bundle->takes_stand_ins_only ? bundle->root : NULL);
-    struct solutions solutions = solve_jobs(engine);
-    account_for_problems(bundle, &solutions);
+    struct solutions solutions = solve_groups(engine);
+    account_for_diagnoses(bundle, &solutions);
 }

@@ -26,15 +26,15 @@ struct bundle {
     struct manifest earlier;
     struct additions additions; // each after those that it depends on, so that any first part does no harm
     const char *start;
-    struct shim_texts uncured;  // sentences on what the tree still fails at; with none, it verifies
-    struct shim_texts warnings; // sentences
-    const char *refusal;        // a sentence, if nothing can be done
+    struct shim_strings uncured;  // sentences on what the tree still fails at; with none, it verifies
+    struct shim_strings warnings; // sentences
+    const char *refusal;          // a sentence, if nothing can be done
 };
 
 // Finds the root and reads its manifest.
 struct bundle open_bundle(struct shim_arena *arena, const struct input *input);
 // Plans as if there were no bundle yet, and verifies by predicting with the additions. Writes nothing.
-// `known` has the solutions for the engine's jobs, or is NULL.
+// `known` has the solutions for the engine's process groups, or is NULL.
 void plan_bundle(struct bundle *bundle, struct engine *engine, const struct input *input,
                  const struct installation *installation, const struct solutions *known);
 // Examines a tree as it is on the disk, and adds to `uncured`.
@@ -42,8 +42,8 @@ void verify_bundle(struct bundle *bundle, struct engine *engine);
 
 // What was done or would be, a line each; and what went wrong, a sentence each.
 struct deeds {
-    struct shim_texts done;
-    struct shim_texts failures;
+    struct shim_strings done;
+    struct shim_strings failures;
 };
 struct deeds write_bundle(const struct bundle *bundle, bool dry_run);
 struct deeds undo_bundle(const struct bundle *bundle, bool dry_run);

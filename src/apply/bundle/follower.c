@@ -15,8 +15,8 @@
 
 // As the user wrote it, so that a link such as /usr/local/cuda may change. The tree's own places are searched
 // anyway.
-static void remember_places(const struct planner *planner, struct shim_texts *lines, const char *name,
-                            struct shim_texts places, const char *rest)
+static void remember_places(const struct planner *planner, struct shim_strings *lines, const char *name,
+                            struct shim_strings places, const char *rest)
 {
     struct shim_arena *arena = planner->arena;
     FOR_EACH (const char, place, places) {
@@ -28,10 +28,10 @@ static void remember_places(const struct planner *planner, struct shim_texts *li
 }
 
 // Today's go ahead of those that an earlier bundle remembered.
-static struct shim_texts places_to_remember(const struct planner *planner)
+static struct shim_strings places_to_remember(const struct planner *planner)
 {
     struct shim_arena *arena = planner->arena;
-    struct shim_texts lines = {0};
+    struct shim_strings lines = {0};
     remember_places(planner, &lines, "CUDASHIM_PATH",
                     shim_split(arena, shim_os_variable(arena, "CUDASHIM_PATH"), ":"), "");
     remember_places(planner, &lines, "LD_LIBRARY_PATH",
@@ -53,8 +53,8 @@ static struct shim_texts places_to_remember(const struct planner *planner)
 
 static const char *remembered_text(const struct planner *planner)
 {
-    struct shim_texts lines =
-        planner->bundle->takes_stand_ins_only ? (struct shim_texts){0} : places_to_remember(planner);
+    struct shim_strings lines =
+        planner->bundle->takes_stand_ins_only ? (struct shim_strings){0} : places_to_remember(planner);
     if (planner->engine->is_gpu_optional)
         shim_push(planner->arena, &lines, GPU_OPTIONAL_VARIABLE "=1");
     shim_push(planner->arena, &lines, "");
@@ -63,18 +63,18 @@ static const char *remembered_text(const struct planner *planner)
 
 // Those that are chosen today, and those that an upgrade may call for: nvToolsExt, the driver's in the place
 // of a stub, and any if the GPU is optional.
-static struct shim_texts stand_ins_to_take(const struct planner *planner)
+static struct shim_strings stand_ins_to_take(const struct planner *planner)
 {
     struct shim_arena *arena = planner->arena;
-    struct shim_texts paths = {0};
+    struct shim_strings paths = {0};
     struct shim_names names = shim_known_names(arena, planner->engine->platform);
     FOR_EACH (const struct shim_name, name, names)
         if ((planner->engine->is_gpu_optional || is_fully_replaced(name) || is_the_driver(name)) &&
             stand_in_for(planner->engine, name))
             shim_push_new(arena, &paths, stand_in_for(planner->engine, name));
-    FOR_EACH (const struct process_group, group, planner->groups)
+    FOR_EACH (const struct bundled_group, group, planner->groups)
         for (size_t i = 0; group->is_followed && i < group->processes.count; i++)
-            FOR_EACH (const struct lookup, chosen, group->processes.items[i]->followed->chosen)
+            FOR_EACH (const struct search, chosen, group->processes.items[i]->followed->chosen)
                 if (chosen->result && chosen->result->module.object.is_stand_in)
                     shim_push_new(arena, &paths, chosen->file);
     return paths;
@@ -83,7 +83,7 @@ static struct shim_texts stand_ins_to_take(const struct planner *planner)
 static void add_copy_of_cudashim(struct planner *planner, const char *directory)
 {
     struct shim_arena *arena = planner->arena;
-    struct shim_texts files = stand_ins_to_take(planner);
+    struct shim_strings files = stand_ins_to_take(planner);
     shim_push(arena, &files, shim_path(arena, planner->installation->stand_ins, SHIM_FOLLOWER_FILE));
     FOR_EACH (const char, file, files)
         plan_addition(planner,
@@ -99,10 +99,10 @@ static void add_copy_of_cudashim(struct planner *planner, const char *directory)
 
 void add_follower(struct planner *planner)
 {
-    FOR_EACH (const struct process_group, group, planner->groups)
+    FOR_EACH (const struct bundled_group, group, planner->groups)
         if (group->is_followed && gets_hook(group))
             add_copy_of_cudashim(planner, hook_directory(planner, group));
-    FOR_EACH (const struct process_group, group, planner->groups)
+    FOR_EACH (const struct bundled_group, group, planner->groups)
         if (group->is_followed && !planner->follower_directory)
             add_copy_of_cudashim(planner,
                                  shim_path(planner->arena, planner->bundle->root, BUNDLED_DIRECTORY));

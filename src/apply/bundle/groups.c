@@ -24,47 +24,49 @@ const struct overlay *hide_earlier_bundle(const struct planner *planner)
     return bundle->earlier.records.count ? overlay : NULL;
 }
 
-static bool uses_earlier_bundle(const struct planner *planner, const struct launch *launch)
+static bool uses_earlier_bundle(const struct planner *planner, const struct process *process)
 {
-    if (launch->bundle && !(launch->launcher && launch->files.count))
+    if (process->bundle && !(process->launcher && process->files.count))
         return true;
-    const struct prediction *prediction = predict(planner->engine, launch, (struct conditions){0});
+    const struct prediction *prediction = predict(planner->engine, process, (struct conditions){0});
     // A plug-in's start is its host's.
-    for (size_t i = launch->files.count > 0; i < prediction->openings.count; i++)
-        FOR_EACH (const struct lookup, lookup, prediction->openings.items[i]->lookups)
-            if (lookup->path && overlaid(planner->arena, planner->overlay, lookup->path) &&
-                (!launch->files.count || prediction->openings.items[i]->kind == OPENING_PLUG_IN))
+    for (size_t i = process->files.count > 0; i < prediction->loads.count; i++)
+        FOR_EACH (const struct search, search, prediction->loads.items[i]->searches)
+            if (search->path && overlaid(planner->arena, planner->overlay, search->path) &&
+                (!process->files.count || prediction->loads.items[i]->kind == ROLE_PLUG_IN))
                 return true;
     return false;
 }
 
-// The part of a job that an earlier bundle serves: none, or its program and some of its plug-ins.
-static const struct job *served_part(const struct planner *planner, const struct job *job)
+// The part of a process group that an earlier bundle serves: none, or its program and some of its plug-ins.
+static const struct process_group *served_part(const struct planner *planner,
+                                               const struct process_group *group)
 {
-    struct job *part = KEEP(planner->arena, struct job, job);
+    struct process_group *part = KEEP(planner->arena, struct process_group, group);
     bool is_served = false;
-    part->launches = (struct launches){0};
-    FOR_EACH (struct launch, launch, job->launches) {
-        bool uses_it = planner->overlay && uses_earlier_bundle(planner, launch);
+    part->processes = (struct processes){0};
+    FOR_EACH (struct process, process, group->processes) {
+        bool uses_it = planner->overlay && uses_earlier_bundle(planner, process);
         is_served |= uses_it;
-        if (uses_it || !launch_at)
-            shim_push(planner->arena, &part->launches, launch);
+        if (uses_it || !process_at)
+            shim_push(planner->arena, &part->processes, process);
     }
     return is_served ? part : NULL;
 }
 
-static struct process_group *add_group(struct planner *planner, const struct job *job, bool is_served)
+static struct bundled_group *add_bundled_group(struct planner *planner,
+                                               const struct process_group *described_group, bool is_served)
 {
     struct shim_arena *arena = planner->arena;
-    struct process_group *group = NEW(arena, struct process_group);
-    const char *program = job->launches.items[0]->program;
-    *group = (struct process_group){job, program ? shim_os_real_path(arena, program) : NULL,
+    struct bundled_group *group = NEW(arena, struct bundled_group);
+    const char *program = described_group->processes.items[0]->program;
+    *group = (struct bundled_group){described_group, program ? shim_os_real_path(arena, program) : NULL,
                                     .is_served = is_served};
-    FOR_EACH (struct launch, launch, job->launches) {
+    FOR_EACH (struct process, described, described_group->processes) {
         struct bundled_process *process = NEW(arena, struct bundled_process);
-        process->launch = launch->bundle ? KEEP(arena, struct launch, launch) : launch;
-        process->launch->launcher = NULL;
-        process->launch->bundle = NULL;
+        process->described = described->bundle ? KEEP(arena, struct process, described) : described;
+        process->described->launcher = NULL;
+        process->described->bundle = NULL;
         shim_push(arena, &group->processes, process);
     }
     shim_push(arena, &planner->groups, group);
@@ -85,9 +87,9 @@ static struct workload read_neighbours(const struct planner *planner)
         add_path(&neighbours, root);
     } else if (planner->overlay) {
         add_folder(&neighbours, root);
-        add_recorded_openings(&neighbours, &(struct input){.root = root}, 0);
+        add_recorded_loads(&neighbours, &(struct input){.root = root}, 0);
     } else {
-        struct shim_texts programs = main_programs(arena, root);
+        struct shim_strings programs = main_programs(arena, root);
         FOR_EACH (const char, program, programs)
             add_program(&neighbours, program);
     }
@@ -97,17 +99,17 @@ static struct workload read_neighbours(const struct planner *planner)
 static void add_neighbours(struct planner *planner)
 {
     struct workload neighbours = read_neighbours(planner);
-    struct process_groups named = {0};
+    struct bundled_groups named = {0};
     shim_push_all(planner->arena, &named, &planner->groups);
-    FOR_EACH (const struct job, job, neighbours.jobs) {
-        const struct job *served = served_part(planner, job);
-        struct process_group *neighbour = add_group(planner, served ? served : job, served != NULL);
-        FOR_EACH (struct process_group, same, named) {
-            if (!shim_equal(same->program, neighbour->program) || !same->job->python != !job->python)
+    FOR_EACH (const struct process_group, group, neighbours.groups) {
+        const struct process_group *served = served_part(planner, group);
+        struct bundled_group *neighbour = add_bundled_group(planner, served ? served : group, served != NULL);
+        FOR_EACH (struct bundled_group, same, named) {
+            if (!shim_equal(same->program, neighbour->program) || !same->described->python != !group->python)
                 continue;
             // As a part of its folder, a program has its plug-ins too.
-            if (neighbour->is_served && !job->python) {
-                neighbour->processes.items[0]->launch = same->processes.items[0]->launch;
+            if (neighbour->is_served && !group->python) {
+                neighbour->processes.items[0]->described = same->processes.items[0]->described;
                 *same = *neighbour;
             }
             planner->groups.count--;
@@ -116,17 +118,17 @@ static void add_neighbours(struct planner *planner)
     }
 }
 
-static void solve_group(struct planner *planner, struct process_group *group, const struct solution *known)
+static void solve_group(struct planner *planner, struct bundled_group *group, const struct solution *known)
 {
-    struct launches launches = {0};
+    struct processes processes = {0};
     FOR_EACH (const struct bundled_process, process, group->processes)
-        shim_push(planner->arena, &launches, process->launch);
+        shim_push(planner->arena, &processes, process->described);
     if (group->is_served)
-        group->solution = known ? *known : solve(planner->engine, &launches, CURE_BY_RUN, planner->overlay);
+        group->solution = known ? *known : solve(planner->engine, &processes, CURE_BY_RUN, planner->overlay);
     FOR_EACH (struct bundled_process, process, group->processes) {
         if (!group->is_served) {
-            process->present =
-                examine(planner->engine, process->launch, (struct conditions){.overlay = planner->overlay});
+            process->present = examine(planner->engine, process->described,
+                                       (struct conditions){.overlay = planner->overlay});
             continue;
         }
         process->present = group->solution.before.items[process_at];
@@ -141,34 +143,34 @@ static void add_libraries_nearby(struct planner *planner)
     static const char *const places[] = {"", "*/", "bin|lib|lib64|plugins|Plugins/*/"};
     struct shim_arena *arena = planner->arena;
     struct workload nearby = {.arena = arena};
-    struct job *job = add_job(&nearby, NULL, NULL);
+    struct process_group *group = add_process_group(&nearby, NULL, NULL);
     for (size_t i = 0; i < COUNT(places); i++) {
-        struct shim_texts files =
+        struct shim_strings files =
             shim_expand(arena, planner->bundle->root,
                         shim_format(arena, "%s*.so|*.so.*|*.dll|*.DLL|*.pyd|*.node", places[i]), "");
         FOR_EACH (const char, file, files) {
             if (!read_object(planner->engine, file)->imports.count ||
                 shim_is_nvidias(arena, shim_base_name(file)))
                 continue;
-            struct launch *launch = add_launch(&nearby, job, planner->groups.items[0]->program);
-            launch->is_bystander = true;
-            add_opened_file(arena, launch, (struct opened_file){file, .is_optional = true});
+            struct process *process = describe_process(&nearby, group, planner->groups.items[0]->program);
+            process->is_other_process = true;
+            add_opened_file(arena, process, (struct opened_file){file, .may_fail = true});
         }
     }
-    if (job->launches.count)
-        add_group(planner, job, false);
+    if (group->processes.count)
+        add_bundled_group(planner, group, false);
 }
 
-void add_groups(struct planner *planner, const struct solutions *known)
+void add_bundled_groups(struct planner *planner, const struct solutions *known)
 {
     const struct workload *workload = planner->engine->workload;
-    FOR_EACH (const struct job, job, workload->jobs)
-        add_group(planner, job, true);
+    FOR_EACH (const struct process_group, described_group, workload->groups)
+        add_bundled_group(planner, described_group, true);
     add_neighbours(planner);
-    if (workload->bystanders.launches.count)
-        add_group(planner, &workload->bystanders, false);
+    if (workload->other_processes.processes.count)
+        add_bundled_group(planner, &workload->other_processes, false);
     if (planner->input->kind == INPUT_PROGRAM && planner->engine->is_gpu_optional)
         add_libraries_nearby(planner);
-    FOR_EACH (struct process_group, group, planner->groups)
+    FOR_EACH (struct bundled_group, group, planner->groups)
         solve_group(planner, group, known && group_at < known->count ? known->items[group_at] : NULL);
 }

@@ -8,8 +8,8 @@
 // source has gone. NULL if there is no earlier bundle.
 const struct overlay *hide_earlier_bundle(const struct planner *planner);
 
-// Adds the groups, and solves those that are served. `known` has the solutions for the engine's jobs, or is
-// NULL.
-void add_groups(struct planner *planner, const struct solutions *known);
+// Adds the groups, and solves those that are served. `known` has the solutions for the engine's process
+// groups, or is NULL.
+void add_bundled_groups(struct planner *planner, const struct solutions *known);
 
 #endif

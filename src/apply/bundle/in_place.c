@@ -9,23 +9,23 @@
 #include "os/files.h"
 #include "os/paths.h"
 
-bool can_have_launcher(const struct planner *planner, const struct process_group *group)
+bool can_have_launcher(const struct planner *planner, const struct bundled_group *group)
 {
-    return group->is_served && group->program && !group->job->python &&
-           planner->engine->system->has_global_scope && !group->processes.items[0]->present->home.is_secure;
+    return group->is_served && group->program && !group->described->python &&
+           planner->engine->system->has_global_scope && !group->processes.items[0]->present->real.is_secure;
 }
 
 // The files that the needer's run path would lead to, inside the tree and wherever it is moved.
-static struct shim_texts movable_places(const struct planner *planner, const struct prediction *prediction,
-                                        const struct lookup *lookup)
+static struct shim_strings movable_places(const struct planner *planner, const struct prediction *prediction,
+                                          const struct search *search)
 {
     struct shim_arena *arena = planner->arena;
-    struct shim_texts paths = {0};
+    struct shim_strings paths = {0};
     // One copy beside an embedded Python for Windows serves all of its packages.
-    bool is_programs = lookup->is_delayed || prediction->launch->dll_directories.count;
-    const struct loaded *needer = is_programs && prediction->program ? prediction->program : lookup->needer;
+    bool is_programs = search->is_delayed || prediction->process->dll_directories.count;
+    const struct loaded *needer = is_programs && prediction->program ? prediction->program : search->needer;
     struct shim_places places = shim_loader_order(&planner->engine->machine, &prediction->view.process,
-                                                  needer ? &needer->module : NULL, lookup->name);
+                                                  needer ? &needer->module : NULL, search->name);
     FOR_EACH (const struct shim_place, place, places) {
         const char *path = place->moves ? tidy_path(arena, place->file) : "";
         if (is_inside(path, planner->bundle->root))
@@ -35,15 +35,15 @@ static struct shim_texts movable_places(const struct planner *planner, const str
 }
 
 // The first of them that is free, or NULL. A hook registers a directory of its own.
-static const char *free_place(const struct planner *planner, const struct process_group *group,
-                              const struct prediction *prediction, const struct lookup *lookup)
+static const char *free_place(const struct planner *planner, const struct bundled_group *group,
+                              const struct prediction *prediction, const struct search *search)
 {
     struct shim_arena *arena = planner->arena;
     const char *hook = gets_hook(group) ? hook_directory(planner, group) : NULL;
-    struct shim_texts paths =
-        gets_hook(group) ? (struct shim_texts){0} : movable_places(planner, prediction, lookup);
+    struct shim_strings paths =
+        gets_hook(group) ? (struct shim_strings){0} : movable_places(planner, prediction, search);
     if (hook)
-        shim_push(arena, &paths, shim_path(arena, hook, lookup->name));
+        shim_push(arena, &paths, shim_path(arena, hook, search->name));
     FOR_EACH (const char, path, paths) {
         const struct overlaid_file *planned = overlaid(arena, prediction->conditions.overlay, path);
         const char *directory = shim_directory_of(arena, path);
@@ -75,19 +75,19 @@ static bool has_same_content(struct shim_arena *arena, const struct reading *a, 
 }
 
 // The first search for one of the copies that does not end on it, and that `skipped` does not name; or NULL.
-static const struct lookup *first_stray(const struct planner *planner, const struct bundled_process *process,
+static const struct search *first_stray(const struct planner *planner, const struct bundled_process *process,
                                         const struct prediction *prediction, const struct map *skipped)
 {
-    FOR_EACH (const struct opening, opening, prediction->openings) {
-        FOR_EACH (const struct lookup, lookup, opening->lookups) {
+    FOR_EACH (const struct load, load, prediction->loads) {
+        FOR_EACH (const struct search, search, load->searches) {
             const struct library_copy *copy =
-                map_get(&process->copies_by_name, name_key(planner->arena, lookup->name));
-            if (!copy || !is_searched_for(lookup) || map_get(skipped, copy->name))
+                map_get(&process->copies_by_name, name_key(planner->arena, search->name));
+            if (!copy || !is_searched_for(search) || map_get(skipped, copy->name))
                 continue;
-            const struct reading *gets = lookup->result ? lookup->result->reading : NULL;
+            const struct reading *gets = search->result ? search->result->reading : NULL;
             if (!gets || (gets != read_object(planner->engine, copy->source) &&
-                          !has_same_content(planner->arena, gets, copy->lookup->result->reading)))
-                return lookup;
+                          !has_same_content(planner->arena, gets, copy->search->result->reading)))
+                return search;
         }
     }
     return NULL;
@@ -96,20 +96,20 @@ static const struct lookup *first_stray(const struct planner *planner, const str
 // An empty stand-in that the program would not have started without.
 static bool is_for_start(const struct bundled_process *process, const struct library_copy *copy)
 {
-    return copy->lookup->without && link_for(process->followed, copy->lookup).is_for_start;
+    return copy->search->without && link_for(process->followed, copy->search).is_for_start;
 }
 
 // Returns false if some copy has no place. The search goes as on another machine, to which the tree was
 // moved.
-static bool place_for(struct planner *planner, struct trial *trial, const struct process_group *group,
+static bool place_for(struct planner *planner, struct trial *trial, const struct bundled_group *group,
                       const struct bundled_process *process)
 {
     struct conditions moved = {
         .overlay = trial->overlay, gets_hook(group) ? NULL : &process->copies_by_name, planner->bundle->root};
     struct map unplaced = {0};
     while (process->copies.count) {
-        const struct prediction *prediction = examine(planner->engine, process->launch, moved);
-        const struct lookup *stray = first_stray(planner, process, prediction, &unplaced);
+        const struct prediction *prediction = examine(planner->engine, process->described, moved);
+        const struct search *stray = first_stray(planner, process, prediction, &unplaced);
         if (!stray)
             break;
         const struct library_copy *copy =
@@ -138,38 +138,40 @@ static bool would_meet(const struct planner *planner, const struct prediction *p
 // The driver's stand-in would come ahead of one that works, and the program goes on using that.
 static void warn_of_short_stand_in(struct planner *planner, const struct prediction *prediction)
 {
-    const struct fault *fault = short_stand_in(prediction);
-    if (!fault || !comes_with_driver(&fault->name))
+    const struct failure *failure = short_stand_in(prediction);
+    if (!failure || !comes_with_driver(&failure->name))
         return;
-    struct choice refusal = {fault->name.file, .lacking = fault->gap->symbols.items[0], fault->needer->home};
+    struct choice refusal = {failure->name.file, .lacking = failure->missing->symbols.items[0],
+                             failure->needer->real};
     shim_push_new(planner->arena, &planner->bundle->warnings,
                   shim_format(planner->arena, "%s; so the loader must find a real driver",
                               refusal_text(planner->arena, &refusal)));
 }
 
-// A launcher leaves alone what the loader finds, so one program's copy must not get in the way of another's.
-static const struct lookup *harm_behind_launcher(struct planner *planner, const struct trial *trial,
+// The search at which the trial's copies would change what another program gets behind its launcher, which
+// leaves alone what the loader finds; or NULL.
+static const struct search *harm_behind_launcher(struct planner *planner, const struct trial *trial,
                                                  const struct bundled_process *process)
 {
     if (!process->followed || !would_meet(planner, process->followed, trial))
         return NULL;
     return find_harm(process->followed,
-                     examine(planner->engine, process->launch,
+                     examine(planner->engine, process->described,
                              (struct conditions){.overlay = trial->overlay, .is_followed = true}));
 }
 
 // Predicts everyone with the trial's files. Returns the search at which that harms one, or NULL. The served
 // group may get what `run` would give it.
-static const struct lookup *verify(struct planner *planner, const struct trial *trial,
-                                   const struct process_group *served, struct predictions *results)
+static const struct search *verify(struct planner *planner, const struct trial *trial,
+                                   const struct bundled_group *served, struct predictions *results)
 {
-    FOR_EACH (const struct process_group, group, planner->groups) {
+    FOR_EACH (const struct bundled_group, group, planner->groups) {
         FOR_EACH (const struct bundled_process, process, group->processes) {
             struct prediction *with = would_meet(planner, process->present, trial)
-                                          ? examine(planner->engine, process->launch,
+                                          ? examine(planner->engine, process->described,
                                                     (struct conditions){.overlay = trial->overlay})
                                           : process->present;
-            const struct lookup *harm = find_harm(process->present, with);
+            const struct search *harm = find_harm(process->present, with);
             if (harm && (group != served || find_harm(process->followed, with) ||
                          first_unmet_choice(process->followed, with))) {
                 warn_of_short_stand_in(planner, with);
@@ -190,8 +192,8 @@ static void add_markers(struct planner *planner, const struct trial *trial,
     FOR_EACH (const struct overlaid_file, file, trial->files) {
         const struct library_copy *copy =
             map_get(&process->copies_by_name, name_key(arena, shim_base_name(file->path)));
-        if (!copy || !copy->lookup->without || !link_for(process->followed, copy->lookup).is_required ||
-            is_the_driver(&copy->lookup->result->name))
+        if (!copy || !copy->search->without || !link_for(process->followed, copy->search).is_required ||
+            is_the_driver(&copy->search->result->name))
             continue;
         plan_addition(planner,
                       (struct addition){ENTRY_FILE,
@@ -203,12 +205,12 @@ static void add_markers(struct planner *planner, const struct trial *trial,
 }
 
 // Returns whether it has given up a stand-in that was only to go ahead of the driver which the loader finds.
-static bool give_up_stand_in(struct planner *planner, const struct process_group *group, const char *name)
+static bool give_up_stand_in(struct planner *planner, const struct bundled_group *group, const char *name)
 {
     bool has_given_up = false;
     FOR_EACH (struct bundled_process, process, group->processes) {
         const struct library_copy *copy = map_get(&process->copies_by_name, name_key(planner->arena, name));
-        if (!copy || copy->lookup->without || !comes_with_driver(&copy->lookup->result->name))
+        if (!copy || copy->search->without || !comes_with_driver(&copy->search->result->name))
             continue;
         map_set(planner->arena, &process->copies_by_name, name_key(planner->arena, name), NULL);
         has_given_up = true;
@@ -216,11 +218,11 @@ static bool give_up_stand_in(struct planner *planner, const struct process_group
     return has_given_up;
 }
 
-void place_on_run_paths(struct planner *planner, struct process_group *group)
+void place_on_run_paths(struct planner *planner, struct bundled_group *group)
 {
     struct trial trial;
     struct predictions results;
-    const struct lookup *harm = NULL;
+    const struct search *harm = NULL;
     do {
         trial = start_trial(planner);
         results = (struct predictions){0};
@@ -238,7 +240,7 @@ void place_on_run_paths(struct planner *planner, struct process_group *group)
         add_markers(planner, &trial, process);
     accept_trial(planner, &trial);
     size_t next = 0;
-    FOR_EACH (const struct process_group, other, planner->groups)
+    FOR_EACH (const struct bundled_group, other, planner->groups)
         FOR_EACH (struct bundled_process, process, other->processes)
             process->present = results.items[next++];
 }

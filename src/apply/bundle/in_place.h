@@ -6,9 +6,9 @@
 #include "apply/bundle/planner.h"
 
 // A program that can have a launcher gets all of its copies there, or none.
-void place_on_run_paths(struct planner *planner, struct process_group *group);
+void place_on_run_paths(struct planner *planner, struct bundled_group *group);
 
 // A launcher needs a program whose environment the loader heeds, and a system that has the follower.
-bool can_have_launcher(const struct planner *planner, const struct process_group *group);
+bool can_have_launcher(const struct planner *planner, const struct bundled_group *group);
 
 #endif

@@ -14,17 +14,17 @@
 #include "resolve/resolve.h"
 
 // Whether any of the group's own files imports such a function. Go's runtime starts programs without.
-static bool own_code_imports(const struct planner *planner, const struct process_group *group,
+static bool own_code_imports(const struct planner *planner, const struct bundled_group *group,
                              bool (*is_wanted)(const char *symbol))
 {
     struct map read = {0};
     FOR_EACH (const struct bundled_process, process, group->processes)
-        FOR_EACH (const struct opening, opening, process->followed->openings)
-            FOR_EACH (const struct loaded, object, opening->objects)
+        FOR_EACH (const struct load, load, process->followed->loads)
+            FOR_EACH (const struct loaded, object, load->objects)
                 if (is_programs_own(process->followed, object) && !is_runtime_library(object->name.file) &&
                     map_add(planner->arena, &read, object->reading->identity, object) &&
                     (object->module.object.is_go ||
-                     imports_any(planner->arena, object->lookup->file, is_wanted)))
+                     imports_any(planner->arena, object->search->file, is_wanted)))
                     return true;
     return false;
 }
@@ -39,8 +39,9 @@ static bool is_process_starter(const char *symbol)
     return shim_match("execl*|execv*|fexecve|posix_spawn|posix_spawnp|system|popen", symbol);
 }
 
-// An environment has hundreds of programs, of which few have to do with CUDA.
-static bool is_started_by_people(const struct planner *planner, const struct process_group *group)
+// Whether this is the named program, or a main one of a folder. An environment has hundreds, of which few
+// have to do with CUDA.
+static bool is_started_by_people(const struct planner *planner, const struct bundled_group *group)
 {
     return planner->input->kind == INPUT_PROGRAM
                ? group == planner->groups.items[0]
@@ -48,9 +49,9 @@ static bool is_started_by_people(const struct planner *planner, const struct pro
                      is_main_program(planner->arena, group->program, planner->bundle->root);
 }
 
-// No file tells which names code will give to dlopen, or how it looks for the driver. So it is asked whether
-// `run` would supply any of NVIDIA's libraries that this machine has.
-static bool may_open_hidden_library(const struct planner *planner, const struct process_group *group,
+// Whether code that calls dlopen might ask for one of this machine's libraries that only `run` would give it.
+// No file tells which names it will put together, so this errs towards a launcher.
+static bool may_open_hidden_library(const struct planner *planner, const struct bundled_group *group,
                                     struct shim_candidates *installed)
 {
     struct shim_arena *arena = planner->arena;
@@ -58,29 +59,30 @@ static bool may_open_hidden_library(const struct planner *planner, const struct 
         !(is_started_by_people(planner, group) || uses_cuda(group)) ||
         !own_code_imports(planner, group, is_dlopen))
         return false;
-    struct launch *launch = KEEP(arena, struct launch, group->processes.items[0]->launch);
+    struct process *process = KEEP(arena, struct process, group->processes.items[0]->described);
     struct shim_names names = shim_known_names(arena, planner->engine->platform);
     *installed = installed->count ? *installed : installed_libraries(arena);
-    launch->names = (struct opened_names){0};
+    process->names = (struct opened_names){0};
     FOR_EACH (const struct shim_name, name, names)
         if (comes_with_driver(name))
-            add_opened_name(arena, launch, (struct opened_name){.name = name->file});
+            add_opened_name(arena, process, (struct opened_name){.name = name->file});
     FOR_EACH (const struct shim_candidate, library, *installed)
-        add_opened_name(arena, launch, (struct opened_name){.name = library_name(&library->module)});
+        add_opened_name(arena, process, (struct opened_name){.name = library_name(&library->module)});
     struct prediction *followed =
-        examine(planner->engine, launch,
+        examine(planner->engine, process,
                 (struct conditions){.overlay = planner->engine->hidden, .is_followed = true});
     struct prediction *present =
-        examine(planner->engine, launch, (struct conditions){.overlay = planner->overlay});
-    FOR_EACH (const struct lookup, chosen, followed->chosen)
-        if (chosen->opening->kind == OPENING_GUESS && chosen->opening->loads &&
+        examine(planner->engine, process, (struct conditions){.overlay = planner->overlay});
+    FOR_EACH (const struct search, chosen, followed->chosen)
+        if (chosen->load->kind == ROLE_BY_NAME && chosen->load->succeeds &&
             !chosen->result->module.object.is_stand_in &&
             (is_the_driver(&chosen->result->name) || !is_as_chosen(present, chosen)))
             return true;
     return false;
 }
 
-static bool needs_launcher(const struct process_group *group)
+// Whether copies on the run paths fall short of what `run` chooses.
+static bool needs_launcher(const struct bundled_group *group)
 {
     FOR_EACH (const struct bundled_process, process, group->processes)
         if (first_unmet_choice(process->followed, process->present))
@@ -92,24 +94,25 @@ void choose_launchers(struct planner *planner)
 {
     struct shim_candidates installed = {0};
     bool is_any_needed = false;
-    FOR_EACH (struct process_group, group, planner->groups) {
+    FOR_EACH (struct bundled_group, group, planner->groups) {
         if (!can_have_launcher(planner, group))
             continue;
         group->needs_launcher = needs_launcher(group);
         is_any_needed |= group->needs_launcher;
         // Menus and scripts may have been pointed at an earlier one.
         group->is_followed = group->needs_launcher ||
-                             (group->job->launches.items[0]->launcher && uses_cuda(group)) ||
+                             (group->described->processes.items[0]->launcher && uses_cuda(group)) ||
                              may_open_hidden_library(planner, group, &installed);
     }
-    FOR_EACH (struct process_group, group, planner->groups)
+    FOR_EACH (struct bundled_group, group, planner->groups)
         if (is_any_needed && can_have_launcher(planner, group) && is_started_by_people(planner, group) &&
             own_code_imports(planner, group, is_process_starter))
             group->is_followed = group->starts_others = true;
 }
 
-// Stand-ins lie with the follower, and what moves with the program stays where it is.
-static void add_copies(struct planner *planner, const struct process_group *group)
+// Copies the group's libraries for its launcher. Stand-ins lie with the follower, and what moves with the
+// program stays where it is.
+static void add_copies(struct planner *planner, const struct bundled_group *group)
 {
     struct shim_arena *arena = planner->arena;
     struct trial trial = start_trial(planner);
@@ -117,7 +120,7 @@ static void add_copies(struct planner *planner, const struct process_group *grou
     FOR_EACH (const struct bundled_process, process, group->processes)
         FOR_EACH (const struct library_copy, copy, process->copies)
             if (!read_object(planner->engine, copy->source)->object.is_stand_in &&
-                !(copy->lookup->moves &&
+                !(copy->search->moves &&
                   is_inside(shim_os_real_path(arena, copy->source), planner->bundle->root)) &&
                 map_add(arena, &held, copy->name, copy))
                 try_file(planner, &trial,
@@ -126,10 +129,10 @@ static void add_copies(struct planner *planner, const struct process_group *grou
 }
 
 // A script gets no launcher, and what it starts by itself is not cured.
-static void warn_of_scripts(struct planner *planner, const struct process_group *group)
+static void warn_of_scripts(struct planner *planner, const struct bundled_group *group)
 {
     struct shim_arena *arena = planner->arena;
-    struct shim_texts files = main_files(arena, planner->bundle->root);
+    struct shim_strings files = main_files(arena, planner->bundle->root);
     FOR_EACH (const char, file, files) {
         const char *text = is_script(arena, file) && !read_launcher(arena, file)
                                ? shim_read_whole(arena, file, LARGEST_TEXT_FILE, NULL)
@@ -145,7 +148,7 @@ static void warn_of_scripts(struct planner *planner, const struct process_group 
 void add_launchers(struct planner *planner)
 {
     struct shim_arena *arena = planner->arena;
-    FOR_EACH (struct process_group, group, planner->groups) {
+    FOR_EACH (struct bundled_group, group, planner->groups) {
         if (!group->is_followed || !can_have_launcher(planner, group))
             continue;
         group->launcher = launcher_path(arena, group->program);

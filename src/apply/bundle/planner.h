@@ -8,13 +8,13 @@
 struct library_copy {
     const char *name;
     const char *source;          // for the driver, a stand-in
-    const struct lookup *lookup; // in the followed process
+    const struct search *search; // in the followed process
 };
 SHIM_LIST(library_copies, const struct library_copy);
 
 // One process of the tree.
 struct bundled_process {
-    struct launch *launch; // with nothing of an earlier bundle's in its way
+    struct process *described; // with nothing of an earlier bundle's in its way
     struct prediction
         *followed; // what `run` chooses for it, which the bundle must match; NULL if it is not served
     struct prediction *present; // with the additions so far, and not followed
@@ -23,9 +23,9 @@ struct bundled_process {
 };
 SHIM_LIST(bundled_processes, struct bundled_process);
 
-// The processes of one job. A group that is not served is only kept from harm.
-struct process_group {
-    const struct job *job;
+// One process group of the tree. A group that is not served is only kept from harm.
+struct bundled_group {
+    const struct process_group *described;
     const char *program; // its real path; may be NULL
     struct bundled_processes processes;
     bool is_served;
@@ -36,7 +36,7 @@ struct process_group {
     bool is_followed;     // by a launcher or the hook
     const char *launcher; // its path; may be NULL
 };
-SHIM_LIST(process_groups, struct process_group);
+SHIM_LIST(bundled_groups, struct bundled_group);
 
 struct planner {
     struct shim_arena *arena;
@@ -45,12 +45,12 @@ struct planner {
     const struct input *input;
     const struct installation *installation;
     bool copies; // an application takes its libraries along; an environment uses them where they are
-    struct process_groups groups;
+    struct bundled_groups groups;
     const struct overlay *overlay;  // the tree as it is planned so far
     const char *follower_directory; // NULL while nothing needs the follower
 };
 
-static inline bool uses_cuda(const struct process_group *group)
+static inline bool uses_cuda(const struct bundled_group *group)
 {
     FOR_EACH (const struct bundled_process, process, group->processes)
         if (process->followed && process->followed->uses_cuda)

@@ -9,17 +9,17 @@
 // A hook that cannot be imported must not trouble every start of Python.
 #define PATH_FILE_TEXT "import sys; exec(\"try: import " BUNDLED_DIRECTORY "\\nexcept Exception: pass\")\n"
 
-const char *hook_directory(const struct planner *planner, const struct process_group *group)
+const char *hook_directory(const struct planner *planner, const struct bundled_group *group)
 {
-    const char *site = gets_hook(group) ? group->job->python->own_site : NULL;
+    const char *site = gets_hook(group) ? group->described->python->own_site : NULL;
     return site && is_inside(site, planner->bundle->root) ? shim_path(planner->arena, site, BUNDLED_DIRECTORY)
                                                           : NULL;
 }
 
-bool is_followed_by_hook(const struct planner *planner, const struct process_group *group)
+bool is_followed_by_hook(const struct planner *planner, const struct bundled_group *group)
 {
-    const struct process_group *python =
-        group->processes.items[0]->launch->is_pythons ? planner->groups.items[0] : group;
+    const struct bundled_group *python =
+        group->processes.items[0]->described->is_pythons ? planner->groups.items[0] : group;
     return planner->engine->system->has_global_scope && hook_directory(planner, python);
 }
 
@@ -31,10 +31,10 @@ static bool has_file_in(const struct bundle *bundle, const char *directory)
     return false;
 }
 
-void add_hook(struct planner *planner, const struct process_group *group)
+void add_hook(struct planner *planner, const struct bundled_group *group)
 {
     struct shim_arena *arena = planner->arena;
-    const struct python *python = group->job->python;
+    const struct python *python = group->described->python;
     const char *directory = hook_directory(planner, group);
     if (!directory && (python->is_managed || planner->input->start == python->interpreter))
         refuse_bundle(planner->bundle,
@@ -54,7 +54,7 @@ void add_hook(struct planner *planner, const struct process_group *group)
                   (struct addition){ENTRY_FILE, shim_path(arena, directory, HOOK_CODE), .text = code});
     if (!is_users)
         plan_addition(planner, (struct addition){ENTRY_FILE, path_file, .text = PATH_FILE_TEXT});
-    const char *refusal = why_not_followed_late(planner->engine, group->processes.items[0]->launch,
+    const char *refusal = why_not_followed_late(planner->engine, group->processes.items[0]->described,
                                                 planner->installation->stand_ins);
     if (refusal)
         note_uncured(planner,

@@ -40,9 +40,9 @@ static void finish_renewal(const struct bundle *bundle)
     }
     for (size_t i = 0; i < COUNT(directories); i++) {
         const char *directory = in_renewal(bundle, directories[i]);
-        struct shim_texts names = link_target(arena, directory)
-                                      ? (struct shim_texts){0}
-                                      : shim_os_list(arena, directory, "[0-9]*|now|next");
+        struct shim_strings names = link_target(arena, directory)
+                                        ? (struct shim_strings){0}
+                                        : shim_os_list(arena, directory, "[0-9]*|now|next");
         FOR_EACH (const char, name, names)
             remove_file(arena, shim_path(arena, directory, name));
         remove_directory(arena, directory);
@@ -61,7 +61,7 @@ void clear_away_interrupted_work(const struct bundle *bundle)
     remove_file(arena, partial_name(arena, shim_path(arena, bundle->root, MANIFEST_NAME)));
 }
 
-bool renew_together(const struct bundle *bundle, const struct shim_texts *paths)
+bool renew_together(const struct bundle *bundle, const struct shim_strings *paths)
 {
     struct shim_arena *arena = bundle->arena;
     bool is_done = create_directory(arena, in_renewal(bundle, "")) &&

@@ -7,7 +7,7 @@
 
 // Each path gets the content of its partial file, and wherever this stops, all have the old content or all
 // the new. Returns false, with nothing changed, where the file system cannot do that.
-bool renew_together(const struct bundle *bundle, const struct shim_texts *paths);
+bool renew_together(const struct bundle *bundle, const struct shim_strings *paths);
 
 // After a command that was killed: makes plain files again of those that were left as links, and removes
 // partial ones.

@@ -11,7 +11,7 @@ struct removal {
     const struct bundle *bundle;
     bool dry_run, complains;
     struct deeds *deeds;
-    struct shim_texts kept; // paths
+    struct shim_strings kept; // paths
 };
 
 static bool keep(struct removal *removal, const char *path, const char *reason)
@@ -29,7 +29,7 @@ void remove_compiled_hook(struct shim_arena *arena, const char *directory)
     const char *cache = shim_path(arena, directory, "__pycache__");
     if (!shim_equal(shim_base_name(directory), BUNDLED_DIRECTORY) || link_target(arena, cache))
         return;
-    struct shim_texts files = shim_expand(arena, cache, "__init__.*.pyc", "");
+    struct shim_strings files = shim_expand(arena, cache, "__init__.*.pyc", "");
     FOR_EACH (const char, file, files)
         remove_file(arena, file);
     remove_directory(arena, cache);

@@ -6,7 +6,7 @@
 
 // Each adds to the bundle's `uncured`: the first as it is planned, the second as it was read back from the
 // disk.
-void account_for_faults(struct planner *planner);
-void account_for_problems(struct bundle *bundle, const struct solutions *solutions);
+void account_for_failures(struct planner *planner);
+void account_for_diagnoses(struct bundle *bundle, const struct solutions *solutions);
 
 #endif

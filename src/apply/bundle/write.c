@@ -24,7 +24,7 @@ struct transaction {
     struct manifest wanted; // what the tree has of ours in the end
     struct steps steps;
     struct deeds deeds;
-    struct shim_texts told; // the directories that have had their line
+    struct shim_strings told; // the directories that have had their line
 };
 
 static bool give_up(struct transaction *transaction, const char *sentence)
@@ -105,7 +105,7 @@ static bool is_renewed_library(struct shim_arena *arena, const struct step *step
 static void renew_libraries(struct transaction *transaction)
 {
     struct steps renewed = {0};
-    struct shim_texts paths = {0};
+    struct shim_strings paths = {0};
     FOR_EACH (struct step, step, transaction->steps) {
         if (!is_renewed_library(transaction->arena, step))
             continue;

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "engine/gpus/history.h"
-#include "inputs/openings.h"
+#include "inputs/opened_names.h"
 
 // The runtime that nvcc links into a file is that of the toolkit which compiled its newest code.
 static unsigned major_by_code(const struct kernels *kernels)
@@ -22,7 +22,7 @@ static unsigned major_by_code(const struct kernels *kernels)
 
 static struct gpu_file read_file(struct shim_arena *arena, const struct loaded *object)
 {
-    struct gpu_file file = {object, .kernels = read_kernels(arena, object->lookup->file)};
+    struct gpu_file file = {object, .kernels = read_kernels(arena, object->search->file)};
     if (!file.kernels.parts.count && !file.kernels.obstacle &&
         shim_listed(&object->reading->object.imports, "__cudaRegisterFatBinary"))
         file.kernels.obstacle = "it registers some, and has no section for it";
@@ -38,11 +38,12 @@ struct gpu_files gpu_files_in(struct engine *engine, const struct predictions *p
     struct gpu_files files = {0};
     struct map met = {0};
     FOR_EACH (const struct prediction, prediction, *predictions) {
-        for (size_t i = 0; !prediction->launch->is_bystander && i < prediction->openings.count; i++) {
-            const struct opening *opening = prediction->openings.items[i];
-            FOR_EACH (const struct loaded, object, opening->objects) {
-                if (object->is_drivers || object->module.object.is_stand_in || opening->is_speculative ||
-                    !object->lookup->file || object->is_at_fault || opening->is_from_text)
+        for (size_t i = 0; !prediction->process->is_other_process && i < prediction->loads.count; i++) {
+            const struct load *load = prediction->loads.items[i];
+            FOR_EACH (const struct loaded, object, load->objects) {
+                if (object->is_drivers || object->module.object.is_stand_in ||
+                    load->necessity == NECESSITY_GUESSED || !object->search->file || object->is_wrong ||
+                    load->is_from_text)
                     continue;
                 struct gpu_file *file = map_get(&met, object->reading->identity);
                 if (!file) {
@@ -52,7 +53,7 @@ struct gpu_files gpu_files_in(struct engine *engine, const struct predictions *p
                     if (file->kernels.parts.count || file->kernels.obstacle)
                         shim_push(arena, &files, file);
                 }
-                file->is_required |= !opening->is_optional;
+                file->is_required |= !load->may_fail;
             }
         }
     }
@@ -153,7 +154,7 @@ static struct fitness fitness_of_kernels(const struct gpu_file *file, unsigned a
     return (struct fitness){.fate = FATE_HAS_NO_KERNELS};
 }
 
-// Machine code alone does not tell CUDA 12 from 11, but the runtime's own texts do.
+// Machine code alone does not tell CUDA 12 from 11, but the runtime's own strings do.
 static unsigned runtime_major(struct shim_arena *arena, const struct gpu_file *file, unsigned level)
 {
     enum {
@@ -161,7 +162,7 @@ static unsigned runtime_major(struct shim_arena *arena, const struct gpu_file *f
     };
     bool may_be_later =
         file->cuda_major < LATER && major_of(level) < LATER && !file->object->reading->cuda_majors;
-    return may_be_later && shim_file_mentions(arena, file->object->lookup->file, "cudaGetDeviceProperties_v2",
+    return may_be_later && shim_file_mentions(arena, file->object->search->file, "cudaGetDeviceProperties_v2",
                                               LARGEST_SEARCHED_PROGRAM)
                ? LATER
                : file->cuda_major;

@@ -23,7 +23,7 @@ static const char *usual_version(struct engine *engine, const struct prediction 
 struct shim_candidates newer_drivers(struct engine *engine, const struct prediction *prediction)
 {
     struct shim_candidates newer = {0};
-    struct shim_candidates drivers = forward_compatible_drivers(&engine->machine, &prediction->home);
+    struct shim_candidates drivers = forward_compatible_drivers(&engine->machine, &prediction->real);
     const char *usual = drivers.count ? usual_version(engine, prediction) : NULL;
     FOR_EACH (struct shim_candidate, driver, drivers)
         if (usual && shim_compare_versions(driver->version, usual) > 0)
@@ -73,7 +73,7 @@ const struct shim_candidate *driver_needed_by(struct engine *engine, const struc
         engine->arena, gpu_files_in(engine, predictions),
         .level = level_of_driver(shim_leading_number(usual_version(engine, predictions->items[0])))};
     FOR_EACH (const struct prediction, prediction, *predictions)
-        if (!prediction->launch->is_bystander && majors_in(prediction).newest > need.cuda_major)
+        if (!prediction->process->is_other_process && majors_in(prediction).newest > need.cuda_major)
             need.cuda_major = majors_in(prediction).newest;
     if (!need.level || !may_need_more(&need))
         return NULL;

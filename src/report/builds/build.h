@@ -8,7 +8,7 @@
 struct examination;
 
 struct flaw {
-    struct finding finding; // its fix is a command, which takes a finished cache to get right
+    struct problem problem; // its fix is a command, which takes a finished cache to get right
     const char *advice;     // the setting to change, in words
     const char *topic;      // one configuration warns once of each kind and topic; may be NULL
 };
@@ -17,9 +17,9 @@ SHIM_LIST(flaws, struct flaw);
 // By all of the rules below. A rule is silent where the build lacks its facts.
 struct flaws flaws_of(const struct build *build);
 // Returns the list's own copy, to add evidence to.
-struct finding *add_flaw(const struct build *build, struct flaws *flaws, struct flaw flaw);
+struct problem *add_flaw(const struct build *build, struct flaws *flaws, struct flaw flaw);
 // The same for a flaw that the right toolkit cures. It is given its fix and its advice.
-struct finding *add_toolkit_flaw(const struct build *build, struct flaws *flaws, struct flaw flaw);
+struct problem *add_toolkit_flaw(const struct build *build, struct flaws *flaws, struct flaw flaw);
 
 void judge_word_size(const struct build *build, struct flaws *flaws);
 void judge_mixed_toolkits(const struct build *build, struct flaws *flaws);

@@ -67,7 +67,7 @@ static const char *spelt(struct shim_arena *arena, const char *key, unsigned num
 static const char *joined(struct shim_arena *arena, const char *key,
                           const struct architectures *architectures, const char *separator)
 {
-    struct shim_texts names = {0};
+    struct shim_strings names = {0};
     for (unsigned number = 0; number < ARCHITECTURE_LIMIT; number++)
         if (architectures->named[number])
             shim_push(arena, &names, spelt(arena, key, number));
@@ -78,8 +78,8 @@ static const char *without_refused_flags(const struct build *build, const char *
 {
     struct shim_arena *arena = build->arena;
     const char *separator = shim_equal(key, "CUDA_NVCC_FLAGS") ? ";" : " ";
-    struct shim_texts kept = {0};
-    struct shim_texts words = shim_split(arena, cached(&build->cache, key), "; ");
+    struct shim_strings kept = {0};
+    struct shim_strings words = shim_split(arena, cached(&build->cache, key), "; ");
     FOR_EACH (const char, word, words) {
         struct architectures named = {0};
         add_architectures_in_flags(&named, word);
@@ -116,23 +116,23 @@ static bool judge_request(const struct build *build, struct flaws *flaws, const 
         return false;
     const char *headline = shim_format(arena, "this nvcc does not support compute_%s",
                                        joined(arena, OWN_SETTING, &support.refused, ", compute_"));
-    struct finding *finding =
+    struct problem *problem =
         add_flaw(build, flaws,
                  (struct flaw){
                      {KIND_DROPPED_ARCHITECTURE, .headline = headline,
                       .fix = configure_again(build, definition(build, key, new_value(build, key, &support)))},
                      .advice = advice_on(arena, key, support.oldest),
                      .topic = headline});
-    add_evidence(arena, finding, "asks", where);
-    add_evidence(arena, finding, "nvcc", describe_toolkit(arena, &build->toolkit));
+    add_evidence(arena, problem, "asks", where);
+    add_evidence(arena, problem, "nvcc", describe_toolkit(arena, &build->toolkit));
     if (build->nvcc_supports.any)
-        add_evidence(arena, finding, "supports", joined(arena, OWN_SETTING, &build->nvcc_supports, " "));
+        add_evidence(arena, problem, "supports", joined(arena, OWN_SETTING, &build->nvcc_supports, " "));
     if (support.dropped.any && build->toolkit.version)
-        add_evidence(arena, finding, "cause",
+        add_evidence(arena, problem, "cause",
                      shim_format(arena, "CUDA %s no longer compiles for compute_%s", build->toolkit.version,
                                  joined(arena, OWN_SETTING, &support.dropped, ", compute_")));
     if (support.dropped.any)
-        add_evidence(arena, finding, "oldest",
+        add_evidence(arena, problem, "oldest",
                      shim_format(arena, "compute_%u; an older GPU needs an older toolkit", support.oldest));
     return true;
 }

@@ -45,8 +45,8 @@ const char *configure_again(const struct build *build, const char *options)
 const char *toolset_option(const struct build *build, const char *cuda)
 {
     struct shim_arena *arena = build->arena;
-    struct shim_texts kept = {0};
-    struct shim_texts fields = shim_split(arena, cached(&build->cache, "CMAKE_GENERATOR_TOOLSET"), ",");
+    struct shim_strings kept = {0};
+    struct shim_strings fields = shim_split(arena, cached(&build->cache, "CMAKE_GENERATOR_TOOLSET"), ",");
     FOR_EACH (const char, field, fields)
         if (!shim_starts_with(field, "cuda="))
             shim_push(arena, &kept, pasted(arena, field));
@@ -87,7 +87,7 @@ const char *configure_anew(const struct build *build, struct new_folder folder)
 {
     struct shim_arena *arena = build->arena;
     const struct cmake_cache *cache = &build->cache;
-    struct shim_texts parts = {0};
+    struct shim_strings parts = {0};
     shim_push(arena, &parts,
               shim_format(arena, "cmake -S %s -B %s", pasted(arena, cache->source ? cache->source : "."),
                           pasted(arena, shim_format(arena, "%s-%s", folder_at_home(build), folder.suffix))));

@@ -37,9 +37,9 @@ void check_build_folder(struct examination *examination)
         check_libraries_to_link(examination, &build);
     struct flaws flaws = flaws_of(&build);
     FOR_EACH (struct flaw, flaw, flaws) {
-        flaw->finding.needed_by = build.cache_file;
-        if (!shim_equal(flaw->advice, uncommented(flaw->finding.fix)))
-            add_evidence(arena, &flaw->finding, "advice", flaw->advice);
-        add_finding(report, flaw->finding);
+        flaw->problem.needed_by = build.cache_file;
+        if (!shim_equal(flaw->advice, uncommented(flaw->problem.fix)))
+            add_evidence(arena, &flaw->problem, "advice", flaw->advice);
+        add_problem(report, flaw->problem);
     }
 }

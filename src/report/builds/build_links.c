@@ -24,7 +24,7 @@ static bool linker_finds(const struct examination *examination, const struct bui
                          const struct link_step *step, const char *name)
 {
     struct shim_arena *arena = build->arena;
-    struct shim_texts directories =
+    struct shim_strings directories =
         shim_split(arena, shim_os_variable(arena, "LIBRARY_PATH"), shim_os_path_separator);
     FOR_EACH (const char, word, step->words)
         if (shim_starts_with(word, "-L"))
@@ -111,27 +111,27 @@ static const char *failed_search_for_driver(const struct build *build)
 }
 
 static void add_unlinkable(const struct examination *examination, const struct build *build,
-                           struct finding finding, const char *link, const char *search)
+                           struct problem problem, const char *link, const char *search)
 {
     struct shim_arena *arena = build->arena;
     if (!link && !search)
         return;
     if (search)
-        add_evidence(arena, &finding, "cache", search);
+        add_evidence(arena, &problem, "cache", search);
     if (link)
-        add_evidence(arena, &finding, "link", link);
-    else if (!build->has_rules && shim_equal(finding.library, driver.name))
-        add_evidence(arena, &finding, "link", "unknown: CMake has written no rules here");
-    finding.fix = shim_format(arena, "cudashim run --build %s", configure_again(build, ""));
+        add_evidence(arena, &problem, "link", link);
+    else if (!build->has_rules && shim_equal(problem.library, driver.name))
+        add_evidence(arena, &problem, "link", "unknown: CMake has written no rules here");
+    problem.fix = shim_format(arena, "cudashim run --build %s", configure_again(build, ""));
     const char *folder = build->cache.folder;
     if (!cached(&build->cache, "CMAKE_PROJECT_INCLUDE"))
-        finding.alternative =
+        problem.alternative =
             configure_again(build, definition(build, "CMAKE_PROJECT_INCLUDE",
                                               !folder || shim_os_is_absolute(folder)
                                                   ? examination->installation->inject_file
                                                   : "PREFIX/lib/cmake/cudashim/inject.cmake"));
-    finding.needed_by = build->cache_file;
-    add_finding(examination->report, finding);
+    problem.needed_by = build->cache_file;
+    add_problem(examination->report, problem);
 }
 
 // Unlike those two, the toolkit's other libraries are not supplied.
@@ -150,25 +150,25 @@ static void check_failed_searches(const struct examination *examination, const s
             const char *advice = shim_format(
                 arena, "add %s and its development files to the toolkit, or set %s%s_LIBRARY to its file",
                 name, before, name);
-            struct finding *finding = add_finding(
+            struct problem *problem = add_problem(
                 examination->report,
-                (struct finding){KIND_MISSING, name, build->cache_file,
+                (struct problem){KIND_MISSING, name, build->cache_file,
                                  shim_format(arena, "the build links %s, which CMake did not find", name),
                                  .fix = commented(arena, advice)});
-            add_evidence(arena, finding, "link", shim_format(arena, "%s: %s", step->target, word));
+            add_evidence(arena, problem, "link", shim_format(arena, "%s: %s", step->target, word));
             if (build->toolkit.nvcc)
-                add_evidence(arena, finding, "nvcc", describe_toolkit(arena, &build->toolkit));
+                add_evidence(arena, problem, "nvcc", describe_toolkit(arena, &build->toolkit));
         }
 }
 
 void check_libraries_to_link(const struct examination *examination, const struct build *build)
 {
     struct shim_arena *arena = build->arena;
-    add_unlinkable(examination, build, nvtoolsext_finding(arena, build->cache.libtorch, &build->toolkit),
+    add_unlinkable(examination, build, nvtoolsext_problem(arena, build->cache.libtorch, &build->toolkit),
                    failing_link(examination, build, &nvtoolsext), failed_search_for_nvtoolsext(build));
     add_unlinkable(
         examination, build,
-        (struct finding){KIND_NO_DRIVER_TO_LINK, "cuda",
+        (struct problem){KIND_NO_DRIVER_TO_LINK, "cuda",
                          .headline = "the build has no CUDA driver library (libcuda.so, cuda.lib) to link"},
         failing_link(examination, build, &driver), failed_search_for_driver(build));
     check_failed_searches(examination, build);

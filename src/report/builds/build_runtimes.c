@@ -64,26 +64,26 @@ static const char *version_of(const struct build *build, const struct link_step 
     return runtime->is_cmakes ? build->toolkit.version : NULL;
 }
 
-static void add_runtime(const struct build *build, struct finding *finding, const char *label,
+static void add_runtime(const struct build *build, struct problem *problem, const char *label,
                         const struct runtime *runtime)
 {
-    add_evidence(build->arena, finding, label,
+    add_evidence(build->arena, problem, label,
                  shim_format(build->arena, "%s%s", runtime->word,
                              runtime->is_cmakes ? ", added by CMake for the CUDA sources" : ""));
 }
 
-static struct finding *add_flaw_of_project(const struct build *build, struct flaws *flaws, struct flaw flaw,
+static struct problem *add_flaw_of_project(const struct build *build, struct flaws *flaws, struct flaw flaw,
                                            const char *advice)
 {
     flaw.advice = advice;
-    flaw.finding.fix = commented(build->arena, advice);
+    flaw.problem.fix = commented(build->arena, advice);
     return add_flaw(build, flaws, flaw);
 }
 
-static void add_rules_file(const struct build *build, struct finding *finding, const struct link_step *step)
+static void add_rules_file(const struct build *build, struct problem *problem, const struct link_step *step)
 {
     if (step->file)
-        add_evidence(build->arena, finding, "in", step->file);
+        add_evidence(build->arena, problem, "in", step->file);
 }
 
 static bool judge_archives(const struct build *build, struct flaws *flaws, const struct link_step *step,
@@ -102,13 +102,13 @@ static bool judge_archives(const struct build *build, struct flaws *flaws, const
              .headline = shim_format(arena, "%s links two cudart_static, of CUDA %s and of CUDA %s",
                                      step->target, first_version, version)},
             .topic = "archives"};
-        struct finding *finding = stray_library(build)
+        struct problem *problem = stray_library(build)
                                       ? add_toolkit_flaw(build, flaws, flaw)
                                       : add_flaw_of_project(build, flaws, flaw, NAME_NO_PATH);
-        add_rules_file(build, finding, step);
-        add_runtime(build, finding, "static", first);
-        add_runtime(build, finding, "static", other);
-        add_evidence(arena, finding, "risk",
+        add_rules_file(build, problem, step);
+        add_runtime(build, problem, "static", first);
+        add_runtime(build, problem, "static", other);
+        add_evidence(arena, problem, "risk",
                      "a call that only the second has ends in LNK2005, or in \"multiple definition\"");
         return true;
     }
@@ -155,19 +155,19 @@ static void judge_both_kinds(const struct build *build, struct flaws *flaws, con
          .headline = shim_format(arena, "%s links both cudart and cudart_static", step->target)},
         // What CMake adds, it adds to every target, and one option cures them all.
         .topic = shared->is_cmakes || archive->is_cmakes ? options : step->target};
-    struct finding *finding;
+    struct problem *problem;
     if (options) {
-        flaw.finding.fix = configure_again(build, options);
-        flaw.finding.alternative = commented(arena, KEEP_ONE);
+        flaw.problem.fix = configure_again(build, options);
+        flaw.problem.alternative = commented(arena, KEEP_ONE);
         flaw.advice = shim_format(arena, "configure with%s", options);
-        finding = add_flaw(build, flaws, flaw);
+        problem = add_flaw(build, flaws, flaw);
     } else {
-        finding = add_flaw_of_project(build, flaws, flaw, KEEP_ONE);
+        problem = add_flaw_of_project(build, flaws, flaw, KEEP_ONE);
     }
-    add_rules_file(build, finding, step);
-    add_runtime(build, finding, "shared", shared);
-    add_runtime(build, finding, "static", archive);
-    add_evidence(arena, finding, "risk",
+    add_rules_file(build, problem, step);
+    add_runtime(build, problem, "shared", shared);
+    add_runtime(build, problem, "static", archive);
+    add_evidence(arena, problem, "risk",
                  "the order of the link decides which is used, and Microsoft's linker may stop with LNK2005");
 }
 

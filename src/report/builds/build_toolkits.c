@@ -32,16 +32,16 @@ const char *stray_library(const struct build *build)
     return NULL;
 }
 
-static void explain_visual_studios_choice(const struct build *build, struct finding *finding)
+static void explain_visual_studios_choice(const struct build *build, struct problem *problem)
 {
     struct shim_arena *arena = build->arena;
     if (!build->cache.for_visual_studio)
         return;
     if (build->asked_compiler && !shim_equal_any_case(build->asked_compiler, build->toolkit.nvcc))
-        add_evidence(arena, finding, "ignored",
+        add_evidence(arena, problem, "ignored",
                      shim_format(arena, "CMAKE_CUDA_COMPILER=%s", build->asked_compiler));
     add_evidence(
-        arena, finding, "cause",
+        arena, problem, "cause",
         "Visual Studio takes its nvcc from -T cuda=..., or else the newest, and ignores CMAKE_CUDA_COMPILER");
 }
 
@@ -56,13 +56,13 @@ void judge_mixed_toolkits(const struct build *build, struct flaws *flaws)
         const char *headline =
             shim_format(arena, "the compiler is from CUDA %s, but the libraries are from CUDA %s",
                         build->toolkit.version, version);
-        struct finding *finding = add_toolkit_flaw(
-            build, flaws, (struct flaw){.finding = {KIND_MIXED_TOOLKITS, .headline = headline}});
-        add_evidence(arena, finding, "nvcc", describe_toolkit(arena, &build->toolkit));
-        add_evidence(arena, finding, "cache", cache_entry(&build->cache, toolkit_libraries[i]));
-        explain_visual_studios_choice(build, finding);
+        struct problem *problem = add_toolkit_flaw(
+            build, flaws, (struct flaw){.problem = {KIND_MIXED_TOOLKITS, .headline = headline}});
+        add_evidence(arena, problem, "nvcc", describe_toolkit(arena, &build->toolkit));
+        add_evidence(arena, problem, "cache", cache_entry(&build->cache, toolkit_libraries[i]));
+        explain_visual_studios_choice(build, problem);
         if (prefixes)
-            add_evidence(arena, finding, "risk",
+            add_evidence(arena, problem, "risk",
                          "a toolkit on CMAKE_PREFIX_PATH is searched first; keep others off it");
     }
 }
@@ -70,12 +70,12 @@ void judge_mixed_toolkits(const struct build *build, struct flaws *flaws)
 void judge_torch_toolkit(const struct build *build, struct flaws *flaws)
 {
     struct shim_arena *arena = build->arena;
-    struct flaw flaw = {.finding = torch_toolkit_finding(arena, build->cache.libtorch, &build->toolkit)};
-    if (!flaw.finding.kind)
+    struct flaw flaw = {.problem = torch_toolkit_problem(arena, build->cache.libtorch, &build->toolkit)};
+    if (!flaw.problem.kind)
         return;
     // With libraries of two toolkits, another libtorch would be half a cure.
     if (!stray_library(build))
-        flaw.finding.alternative = commented(
+        flaw.problem.alternative = commented(
             arena, shim_format(arena, "point Torch_DIR at a libtorch for CUDA %u, in a new build folder",
                                shim_leading_number(build->toolkit.version)));
     add_toolkit_flaw(build, flaws, flaw);

@@ -31,9 +31,9 @@ void judge_word_size(const struct build *build, struct flaws *flaws)
              "this build is 32-bit, and CUDA's libraries are 64-bit, so they are not found or do not link",
          .fix = configure_anew(build, (struct new_folder){.suffix = "x64"})},
         .advice = shim_format(arena, "in a new build folder, %s", way_to_64_bits(build).advice)};
-    struct finding *finding = add_flaw(build, flaws, flaw);
-    add_evidence(arena, finding, "cache", build->cache.sign_of_32_bits);
+    struct problem *problem = add_flaw(build, flaws, flaw);
+    add_evidence(arena, problem, "cache", build->cache.sign_of_32_bits);
     const char *unfound = unfound_library(build);
     if (unfound)
-        add_evidence(arena, finding, "cache", cache_entry(&build->cache, unfound));
+        add_evidence(arena, problem, "cache", cache_entry(&build->cache, unfound));
 }

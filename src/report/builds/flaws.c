@@ -1,10 +1,10 @@
 #include "report/builds/build.h"
 
-struct finding *add_flaw(const struct build *build, struct flaws *flaws, struct flaw flaw)
+struct problem *add_flaw(const struct build *build, struct flaws *flaws, struct flaw flaw)
 {
     struct flaw *copy = KEEP(build->arena, struct flaw, &flaw);
     shim_push(build->arena, flaws, copy);
-    return &copy->finding;
+    return &copy->problem;
 }
 
 struct flaws flaws_of(const struct build *build)

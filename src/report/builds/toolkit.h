@@ -10,10 +10,10 @@ const char *describe_toolkit(struct shim_arena *arena, const struct toolkit *too
 // What follows cuda= in Visual Studio's -T option. DIR, for the user to fill in, if nothing better is known.
 const char *as_toolset(struct shim_arena *arena, struct toolkit toolkit);
 // Each lacks its fix, which depends on what is being examined.
-struct finding nvtoolsext_finding(struct shim_arena *arena, const char *libtorch,
+struct problem nvtoolsext_problem(struct shim_arena *arena, const char *libtorch,
                                   const struct toolkit *toolkit);
 // Its kind is NULL if the two agree, or may.
-struct finding torch_toolkit_finding(struct shim_arena *arena, const char *libtorch,
+struct problem torch_toolkit_problem(struct shim_arena *arena, const char *libtorch,
                                      const struct toolkit *toolkit);
 
 #endif

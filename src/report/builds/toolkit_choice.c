@@ -46,7 +46,7 @@ static const char *compiler_option(const struct build *build, struct toolkit too
     return definition(build, "CMAKE_CUDA_COMPILER", toolkit.root ? toolkit.nvcc : unknown);
 }
 
-struct finding *add_toolkit_flaw(const struct build *build, struct flaws *flaws, struct flaw flaw)
+struct problem *add_toolkit_flaw(const struct build *build, struct flaws *flaws, struct flaw flaw)
 {
     struct shim_arena *arena = build->arena;
     struct toolkit toolkit = toolkit_to_use(build);
@@ -57,7 +57,7 @@ struct finding *add_toolkit_flaw(const struct build *build, struct flaws *flaws,
                                definition(build, "CUDAToolkit_ROOT", root),
                                definition(build, "CUDA_TOOLKIT_ROOT_DIR", root)),
         .remark = toolkit.root ? NULL : shim_format(arena, "DIR is a CUDA %s toolkit", toolkit.version)};
-    flaw.finding.fix = configure_anew(build, folder);
+    flaw.problem.fix = configure_anew(build, folder);
     flaw.advice =
         shim_format(arena, "in a new build folder, %s%s%sconfigure with%s", folder.remark ? "where " : "",
                     folder.remark ? folder.remark : "", folder.remark ? ", " : "",

@@ -6,24 +6,24 @@
 
 static const char *warning_of(struct shim_arena *arena, const struct flaw *flaw)
 {
-    const struct finding *finding = &flaw->finding;
-    struct shim_texts lines = {0};
+    const struct problem *problem = &flaw->problem;
+    struct shim_strings lines = {0};
     shim_push(arena, &lines,
-              shim_format(arena, "%s:%s", kind_name(finding->kind), flaw->topic ? flaw->topic : ""));
-    shim_push(arena, &lines, shim_format(arena, " cudashim: %s", finding->headline));
-    FOR_EACH (const struct evidence, evidence, finding->evidence)
+              shim_format(arena, "%s:%s", kind_name(problem->kind), flaw->topic ? flaw->topic : ""));
+    shim_push(arena, &lines, shim_format(arena, " cudashim: %s", problem->headline));
+    FOR_EACH (const struct evidence, evidence, problem->evidence)
         shim_push(arena, &lines, shim_format(arena, "   %s: %s", evidence->label, evidence->text));
     shim_push(arena, &lines,
-              shim_format(arena, "   fix: %s%s%s", flaw->advice, finding->alternative ? "; or " : "",
-                          finding->alternative ? uncommented(finding->alternative) : ""));
+              shim_format(arena, "   fix: %s%s%s", flaw->advice, problem->alternative ? "; or " : "",
+                          problem->alternative ? uncommented(problem->alternative) : ""));
     FOR_EACH (const char, line, lines)
         lines.items[line_at] = printable(arena, line, false);
     return shim_join(arena, &lines, "\n");
 }
 
-struct shim_texts warnings_about(const struct build *build)
+struct shim_strings warnings_about(const struct build *build)
 {
-    struct shim_texts warnings = {0};
+    struct shim_strings warnings = {0};
     struct flaws flaws = flaws_of(build);
     FOR_EACH (const struct flaw, flaw, flaws)
         shim_push(build->arena, &warnings, warning_of(build->arena, flaw));

@@ -6,6 +6,6 @@
 
 // Each is a line that identifies it, and then its text. The text's lines are indented, so that CMake does not
 // wrap them and they can be searched for and copied.
-struct shim_texts warnings_about(const struct build *build);
+struct shim_strings warnings_about(const struct build *build);
 
 #endif

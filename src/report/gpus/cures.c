@@ -12,58 +12,58 @@ enum {
     MOST_NAMED = 3
 };
 
-struct shim_texts architecture_names(struct shim_arena *arena, const struct gpu_file *file)
+struct shim_strings architecture_names(struct shim_arena *arena, const struct gpu_file *file)
 {
-    struct shim_texts names = {0};
+    struct shim_strings names = {0};
     struct gpu_targets targets = targets_of(arena, &file->kernels);
     FOR_EACH (const struct gpu_target, target, targets)
         shim_push_new(arena, &names, target_name(arena, target));
     return names;
 }
 
-static struct finding *add_for(const struct examination *examination, const struct failure *failure,
+static struct problem *add_for(const struct examination *examination, const struct kernel_failure *failure,
                                enum problem_kind kind, const char *headline)
 {
     struct shim_arena *arena = examination->arena;
     const char *library = kind == KIND_DRIVER_TOO_OLD ? shim_driver_file(examination->engine->platform)
                                                       : shim_base_name(failure->needed_by);
-    struct finding *finding = add_finding(
-        examination->report, (struct finding){kind, library, failure->needed_by, .headline = headline});
+    struct problem *problem = add_problem(
+        examination->report, (struct problem){kind, library, failure->needed_by, .headline = headline});
     if (!failure->files.count)
-        add_evidence(arena, finding, "needs", shown(arena, failure->needed_by));
+        add_evidence(arena, problem, "needs", shown(arena, failure->needed_by));
     for (size_t i = 0; i < failure->files.count && i < MOST_NAMED; i++) {
         const struct gpu_file *file = failure->files.items[i];
-        struct shim_texts names = architecture_names(arena, file);
+        struct shim_strings names = architecture_names(arena, file);
         size_t more = i + 1 == MOST_NAMED ? failure->files.count - MOST_NAMED : 0;
         add_evidence(
-            arena, finding, "has",
-            shim_format(arena, "%s  (%s)%s", shown(arena, file->object->lookup->file),
+            arena, problem, "has",
+            shim_format(arena, "%s  (%s)%s", shown(arena, file->object->search->file),
                         file->kernels.obstacle ? file->kernels.obstacle : shim_join(arena, &names, " "),
                         more ? shim_format(arena, "  (and %zu more)", more) : ""));
     }
     if (kind != KIND_GPU_CODE_UNKNOWN)
-        add_evidence(arena, finding, "gives", shim_replace(arena, error_for(kind)->message, "`", ""));
-    return finding;
+        add_evidence(arena, problem, "gives", shim_replace(arena, error_for(kind)->message, "`", ""));
+    return problem;
 }
 
-// The command that gives a job a forward-compatibility driver which cures it, or NULL.
-static const char *run_with_newer_driver(const struct examination *examination, struct finding *finding)
+// The command that gives a process group a forward-compatibility driver which cures it, or NULL.
+static const char *run_with_newer_driver(const struct examination *examination, struct problem *problem)
 {
     struct engine *engine = examination->engine;
     FOR_EACH (const struct solution, solution, examination->solutions) {
-        const struct job *job = engine->workload->jobs.items[solution_at];
+        const struct process_group *group = engine->workload->groups.items[solution_at];
         const struct shim_candidate *driver = driver_needed_by(engine, &solution->after);
         struct solution with;
-        if (driver && solve_with_newer_driver(engine, &job->launches, driver->module.path, &with)) {
-            add_evidence(examination->arena, finding, "fits", located(examination->arena, driver));
-            return run_command_for(examination, job, "");
+        if (driver && solve_with_newer_driver(engine, &group->processes, driver->module.path, &with)) {
+            add_evidence(examination->arena, problem, "fits", located(examination->arena, driver));
+            return run_command_for(examination, group, "");
         }
     }
     return NULL;
 }
 
 // Says why one that is here was not offered. Returns whether it is known not to work.
-static bool explain_newer_drivers(const struct examination *examination, struct finding *finding,
+static bool explain_newer_drivers(const struct examination *examination, struct problem *problem,
                                   unsigned level)
 {
     struct shim_arena *arena = examination->arena;
@@ -73,7 +73,7 @@ static bool explain_newer_drivers(const struct examination *examination, struct 
     FOR_EACH (const struct shim_candidate, driver, drivers) {
         const struct probe *probe = came_with_input(engine, driver) ? NULL : try_driver(engine, driver);
         has_failed |= probe && !probe_found_gpu(probe);
-        add_evidence(arena, finding, "not",
+        add_evidence(arena, problem, "not",
                      shim_format(arena, "%s: %s", located(arena, driver),
                                  !probe ? "it came with the program, so only `cudashim run` tries it"
                                  : !probe_found_gpu(probe) ? describe_probe(arena, probe)
@@ -84,7 +84,7 @@ static bool explain_newer_drivers(const struct examination *examination, struct 
     return has_failed;
 }
 
-static void prescribe_driver(const struct examination *examination, struct finding *finding, unsigned level)
+static void prescribe_driver(const struct examination *examination, struct problem *problem, unsigned level)
 {
     struct shim_arena *arena = examination->arena;
     const struct target_machine *target = &examination->target;
@@ -96,15 +96,15 @@ static void prescribe_driver(const struct examination *examination, struct findi
                 : commented(arena, shim_format(arena, "install a driver for CUDA %s or later",
                                                level_name(arena, level)));
     bool can_have_newer = is_here && shim_kernel_module(&examination->engine->machine);
-    const char *run = can_have_newer ? run_with_newer_driver(examination, finding) : NULL;
-    finding->fix = run ? run : upgrade;
-    finding->alternative = run ? upgrade
-                           : can_have_newer && !explain_newer_drivers(examination, finding, level)
+    const char *run = can_have_newer ? run_with_newer_driver(examination, problem) : NULL;
+    problem->fix = run ? run : upgrade;
+    problem->alternative = run ? upgrade
+                           : can_have_newer && !explain_newer_drivers(examination, problem, level)
                                ? forward_driver_command(arena, level)
                                : NULL;
 }
 
-static const char *rebuilding(const struct examination *examination, const struct failure *failure)
+static const char *rebuilding(const struct examination *examination, const struct kernel_failure *failure)
 {
     struct shim_arena *arena = examination->arena;
     unsigned number = failure->architecture;
@@ -121,7 +121,7 @@ static const char *rebuilding(const struct examination *examination, const struc
                          shim_format(arena, "install a release of it that supports sm_%u, which takes %s",
                                      number, release));
     const char *flag = shim_format(arena, "-gencode arch=compute_%u,code=sm_%u", number, number);
-    if (object->opening->package || examination->input->kind == INPUT_LIBTORCH)
+    if (object->load->package || examination->input->kind == INPUT_LIBTORCH)
         return commented(arena,
                          shim_format(arena,
                                      "install a build that has sm_%u, which takes %s; or rebuild it with %s, "
@@ -133,7 +133,7 @@ static const char *rebuilding(const struct examination *examination, const struc
                     flag, number, release));
 }
 
-static void report_dropped(const struct examination *examination, const struct failure *failure,
+static void report_dropped(const struct examination *examination, const struct kernel_failure *failure,
                            unsigned cuda_major)
 {
     struct shim_arena *arena = examination->arena;
@@ -150,10 +150,10 @@ static void report_dropped(const struct examination *examination, const struct f
 void report_dropped_gpu(const struct examination *examination, unsigned architecture, unsigned cuda_major,
                         const char *needed_by)
 {
-    report_dropped(examination, &(struct failure){architecture, .needed_by = needed_by}, cuda_major);
+    report_dropped(examination, &(struct kernel_failure){architecture, .needed_by = needed_by}, cuda_major);
 }
 
-void report_failure_of_kernels(const struct examination *examination, const struct failure *failure)
+void report_failure_of_kernels(const struct examination *examination, const struct kernel_failure *failure)
 {
     struct shim_arena *arena = examination->arena;
     const char *file = shim_base_name(failure->needed_by);
@@ -165,20 +165,20 @@ void report_failure_of_kernels(const struct examination *examination, const stru
                         major_of(level));
         prescribe_driver(examination, add_for(examination, failure, KIND_DRIVER_TOO_OLD, headline), level);
     } else if (failure->fitness.fate == FATE_NOT_UNPACKED) {
-        struct finding *finding = add_for(
+        struct problem *problem = add_for(
             examination, failure, KIND_PACKED_TOO_NEW,
             shim_format(arena, "the kernels of %s are packed with zstd, which takes driver %u or later", file,
                         driver_for_level(level)));
-        prescribe_driver(examination, finding, level);
-        finding->stopgap = commented(arena, "rebuild it with nvcc's --compress-mode=none");
+        prescribe_driver(examination, problem, level);
+        problem->stopgap = commented(arena, "rebuild it with nvcc's --compress-mode=none");
     } else if (failure->fitness.fate == FATE_PTX_TOO_NEW) {
-        struct finding *finding = add_for(
+        struct problem *problem = add_for(
             examination, failure, KIND_PTX_TOO_NEW,
             shim_format(arena,
                         "for sm_%u, %s has only PTX from CUDA %s, and the driver compiles up to CUDA %s's",
                         failure->architecture, file, level_name(arena, level), supported));
-        prescribe_driver(examination, finding, level);
-        finding->stopgap = rebuilding(examination, failure);
+        prescribe_driver(examination, problem, level);
+        problem->stopgap = rebuilding(examination, failure);
     } else if (failure->fitness.fate == FATE_UNKNOWN) {
         add_for(
             examination, failure, KIND_GPU_CODE_UNKNOWN,

@@ -12,7 +12,7 @@
 struct trial {
     const struct examination *examination;
     struct gpu_files files;
-    struct failures failures;
+    struct kernel_failures failures;
 };
 
 struct outcome {
@@ -33,7 +33,7 @@ static struct outcome outcome_for(const struct trial *trial, const struct gpu_fi
                 !file->object->name.library)
                 add_note(trial->examination->report,
                          shim_format(arena, "the kernels of %s run on GPU 0, and not on an sm_%u",
-                                     shown(arena, file->object->lookup->file), gpu->architecture));
+                                     shown(arena, file->object->search->file), gpu->architecture));
         } else if (!gpu_at || fitness.fate > worst.fitness.fate) {
             worst = (struct outcome){gpu->architecture, fitness};
         }
@@ -61,7 +61,7 @@ static bool is_alternative(const struct trial *trial, const struct gpu_file *fil
     if (!file->is_required &&
         shim_equal(shim_base_name(object->module.path), shim_base_name(other->object->module.path)))
         return true;
-    return (shim_equal(object->opening->package, other->object->opening->package) || !file->is_required) &&
+    return (shim_equal(object->load->package, other->object->load->package) || !file->is_required) &&
            !other->object->name.library && has_only_particular_targets(trial->examination->arena, file);
 }
 
@@ -81,9 +81,9 @@ static bool is_kept_for_others(const struct trial *trial, const struct gpu_file 
     return false;
 }
 
-static struct failure *failure_like(struct trial *trial, struct outcome outcome, const char *needed_by)
+static struct kernel_failure *failure_like(struct trial *trial, struct outcome outcome, const char *needed_by)
 {
-    FOR_EACH (struct failure, failure, trial->failures) {
+    FOR_EACH (struct kernel_failure, failure, trial->failures) {
         if (failure->fitness.fate != outcome.fitness.fate ||
             (failure->architecture != outcome.architecture && outcome.fitness.fate != FATE_RUNTIME_TOO_NEW))
             continue;
@@ -91,9 +91,9 @@ static struct failure *failure_like(struct trial *trial, struct outcome outcome,
             failure->fitness.level = outcome.fitness.level;
         return failure;
     }
-    struct failure new = {outcome.architecture, outcome.fitness, .needed_by = needed_by};
+    struct kernel_failure new = {outcome.architecture, outcome.fitness, .needed_by = needed_by};
     shim_push(trial->examination->arena, &trial->failures,
-              KEEP(trial->examination->arena, struct failure, &new));
+              KEEP(trial->examination->arena, struct kernel_failure, &new));
     return trial->failures.items[trial->failures.count - 1];
 }
 
@@ -133,7 +133,7 @@ static void list_file(const struct trial *trial, const struct gpu_file *file, st
     FOR_EACH (const struct gpu_target, target, targets)
         ptx = target->ptx_version > ptx ? target->ptx_version : ptx;
     bool is_unchecked = !outcome.architecture && outcome.fitness.fate == FATE_HAS_NO_KERNELS;
-    struct report_gpu_code listed = {shown(arena, file->object->lookup->file),
+    struct report_gpu_code listed = {shown(arena, file->object->search->file),
                                      architecture_names(arena, file),
                                      ptx ? shim_format(arena, "%u.%u", ptx / 100, ptx % 100) : "",
                                      is_unchecked                  ? "unchecked"
@@ -149,12 +149,12 @@ static void try_file(struct trial *trial, const struct gpu_file *file)
     struct shim_arena *arena = trial->examination->arena;
     struct report *report = trial->examination->report;
     struct outcome outcome = outcome_for(trial, file);
-    const char *path = shown(arena, file->object->lookup->file);
+    const char *path = shown(arena, file->object->search->file);
     const char *words = words_for(arena, &trial->examination->target, outcome);
     if (outcome.fitness.fate >= FATE_UNKNOWN && is_kept_for_others(trial, file, outcome))
         words = "they are for other machines, and the code is taken to do without them";
     else if (outcome.fitness.fate >= FATE_UNKNOWN)
-        shim_push(arena, &failure_like(trial, outcome, file->object->lookup->file)->files, file);
+        shim_push(arena, &failure_like(trial, outcome, file->object->search->file)->files, file);
     else if (file->object->name.library && outcome.fitness.fate == FATE_RUNS)
         words = NULL;
     if (outcome.fitness.is_in_doubt)
@@ -180,8 +180,8 @@ static void check_named_pair(const struct examination *examination, unsigned arc
     const char *fix = shim_format(arena, "that machine needs driver %u or %s",
                                   is_too_old ? driver_for_level(generation->first_level) : last,
                                   is_too_old ? "later" : "earlier");
-    add_finding(examination->report,
-                (struct finding){is_too_old ? KIND_DRIVER_TOO_OLD : KIND_GPU_DROPPED,
+    add_problem(examination->report,
+                (struct problem){is_too_old ? KIND_DRIVER_TOO_OLD : KIND_GPU_DROPPED,
                                  shim_driver_file(examination->engine->platform),
                                  .headline = shim_format(arena, "a driver for CUDA %s does not support sm_%u",
                                                          level_name(arena, level), architecture),
@@ -200,15 +200,15 @@ static void check_driver_itself(const struct examination *examination, bool has_
         if (target->has_named_driver && gpu->architecture)
             check_named_pair(examination, gpu->architecture);
     unsigned oldest = shim_release_numbered(0)->major - 1;
-    if (!target->level || major_of(target->level) >= oldest || has_finding(examination->report, driver))
+    if (!target->level || major_of(target->level) >= oldest || has_problem(examination->report, driver))
         return;
     const char *headline =
         shim_format(arena, "%s, and today's programs are built for CUDA %u or later", supported, oldest);
     if (has_code || examination->input->kind != INPUT_MACHINE)
         add_note(examination->report, headline);
     else
-        add_finding(examination->report,
-                    (struct finding){KIND_DRIVER_TOO_OLD, driver, .headline = headline,
+        add_problem(examination->report,
+                    (struct problem){KIND_DRIVER_TOO_OLD, driver, .headline = headline,
                                      .fix = driver_install_command(examination, oldest)});
 }
 
@@ -247,7 +247,7 @@ void check_gpu_code(const struct examination *examination)
             if ((file->object->name.library != NULL) == nvidias)
                 try_file(&trial, file);
     check_dependencies(&trial);
-    FOR_EACH (const struct failure, failure, trial.failures)
+    FOR_EACH (const struct kernel_failure, failure, trial.failures)
         report_failure_of_kernels(examination, failure);
     check_driver_itself(examination, trial.files.count || examination->engine->workload->installed.count);
     if (trial.files.count && (!gpus->count || !gpus->items[0]->architecture) &&

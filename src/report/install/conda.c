@@ -26,7 +26,8 @@ static const char *client_here(struct shim_arena *arena)
 
 // A program can come from a conda prefix too. In one, PyTorch and its libraries often come from pip all the
 // same.
-static const char *prefix_of(struct shim_arena *arena, const struct input *input, const struct fault *fault)
+static const char *prefix_of(struct shim_arena *arena, const struct input *input,
+                             const struct failure *failure)
 {
     const struct python *python = input->python;
     if (python) {
@@ -34,7 +35,7 @@ static const char *prefix_of(struct shim_arena *arena, const struct input *input
             python->own_site && shim_exists(arena, shim_path(arena, python->own_site, "nvidia"));
         return python->installer == INSTALLER_CONDA && !has_wheels ? python->root : NULL;
     }
-    const char *path = fault->prediction->launch->program;
+    const char *path = failure->prediction->process->program;
     path = path ? path : input->start ? input->start : input->path;
     path = path ? shim_os_real_path(arena, path) : "";
     for (; strchr(path, '/') && *shim_base_name(path); path = shim_directory_of(arena, path))
@@ -44,14 +45,14 @@ static const char *prefix_of(struct shim_arena *arena, const struct input *input
 }
 
 // The installed packages that should have brought the files, as NAME=VERSION=BUILD; none unless each has one.
-static struct shim_texts owners_in(const struct order *order, const char *prefix)
+static struct shim_strings owners_in(const struct order *order, const char *prefix)
 {
     struct shim_arena *arena = order->arena;
-    struct shim_texts specs = {0};
-    FOR_EACH (const struct fault, fault, *order->faults) {
-        struct shim_texts owners = conda_owners(arena, prefix, fault->name.file);
-        if (!owners.count || !is_lost(fault))
-            return (struct shim_texts){0};
+    struct shim_strings specs = {0};
+    FOR_EACH (const struct failure, failure, *order->failures) {
+        struct shim_strings owners = conda_owners(arena, prefix, failure->name.file);
+        if (!owners.count || !is_lost(failure))
+            return (struct shim_strings){0};
         FOR_EACH (const char, owner, owners) {
             char *spec = (char *)shim_copy(arena, owner);
             *strrchr(spec, '-') = '=';
@@ -65,8 +66,8 @@ static struct shim_texts owners_in(const struct order *order, const char *prefix
 // The version of the installed package that has this name, or "".
 static const char *version_in(struct shim_arena *arena, const char *prefix, const char *name)
 {
-    struct shim_texts records = shim_os_list(arena, shim_path(arena, prefix, "conda-meta"),
-                                             shim_format(arena, "%s-[0-9]*.json", name));
+    struct shim_strings records = shim_os_list(arena, shim_path(arena, prefix, "conda-meta"),
+                                               shim_format(arena, "%s-[0-9]*.json", name));
     const char *version = records.count ? records.items[0] + strlen(name) + 1 : "";
     return shim_copy_part(arena, version, strcspn(version, "-"));
 }
@@ -75,7 +76,7 @@ static const char *version_in(struct shim_arena *arena, const char *prefix, cons
 static const char *cuda_in(struct shim_arena *arena, const char *prefix)
 {
     const char *version = version_in(arena, prefix, "cuda-version");
-    struct shim_texts numbers =
+    struct shim_strings numbers =
         shim_split(arena, *version ? version : version_in(arena, prefix, "cudatoolkit"), ".");
     return numbers.count < 2 ? "" : shim_format(arena, "%s.%s", numbers.items[0], numbers.items[1]);
 }
@@ -85,7 +86,7 @@ static const char *cuda_in(struct shim_arena *arena, const char *prefix)
 static const char *package_in_the_way(const struct order *order, const char *prefix)
 {
     struct shim_arena *arena = order->arena;
-    const struct shim_texts *names = package_names(order, SHIM_CONDA_PACKAGE);
+    const struct shim_strings *names = package_names(order, SHIM_CONDA_PACKAGE);
     FOR_EACH (const char, name, *names) {
         // A package such as cudnn may only stand for libcudnn.
         const char *library = shim_format(arena, "lib%.*s", (int)strcspn(name, "="), name);
@@ -98,7 +99,7 @@ static const char *package_in_the_way(const struct order *order, const char *pre
                              ? shim_format(arena, "%u.%u", order->cuda_major, order->cuda_minor)
                              : shim_format(arena, "%u", order->cuda_major);
     // Missing symbols ask for a release that may be later than the environment's.
-    bool suits = shim_is_version_prefix(wanted, cuda) && !order->faults->items[0]->gap;
+    bool suits = shim_is_version_prefix(wanted, cuda) && !order->failures->items[0]->missing;
     return *cuda && !suits ? shim_format(arena, "CUDA %s", cuda) : NULL;
 }
 
@@ -119,10 +120,10 @@ static const char *client_for(struct shim_arena *arena, const char *prefix)
 }
 
 // Given no package, pixi would make the whole environment anew, without the files that others put there.
-static const char *repair(struct shim_arena *arena, const char *prefix, const struct shim_texts *owners)
+static const char *repair(struct shim_arena *arena, const char *prefix, const struct shim_strings *owners)
 {
     const char *project = pixi_project_of(arena, prefix);
-    struct shim_texts words = {0};
+    struct shim_strings words = {0};
     FOR_EACH (const char, owner, *owners)
         shim_push(arena, &words,
                   pasted(arena, project ? shim_copy_part(arena, owner, strcspn(owner, "=")) : owner));
@@ -146,10 +147,10 @@ static const char *into_new_prefix(const struct order *order, const char *client
 const char *into_conda_environment(const struct order *order)
 {
     struct shim_arena *arena = order->arena;
-    const char *prefix = prefix_of(arena, order->examination->input, order->faults->items[0]);
+    const char *prefix = prefix_of(arena, order->examination->input, order->failures->items[0]);
     if (!prefix)
         return NULL;
-    struct shim_texts owners = owners_in(order, prefix);
+    struct shim_strings owners = owners_in(order, prefix);
     if (owners.count)
         return repair(arena, prefix, &owners);
     const char *packages = package_words(order, SHIM_CONDA_PACKAGE);

@@ -4,8 +4,8 @@
 
 #include "report/checks.h"
 
-// Ways to install what the faults miss, the best first. There are one or two.
-struct shim_texts install_commands(const struct examination *examination, const struct faults *faults);
+// Ways to install what the failures miss, the best first. There are one or two.
+struct shim_strings install_commands(const struct examination *examination, const struct failures *failures);
 // Installs a driver which supports the CUDA major version, or the newest for 0.
 const char *driver_install_command(const struct examination *examination, unsigned cuda_major);
 const char *driver_upgrade_command(const struct examination *examination, unsigned first);

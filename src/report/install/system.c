@@ -42,7 +42,7 @@ const char *package_search_command(struct shim_arena *arena, const char *file)
     return shim_format(arena, "%s %s", system_manager(arena)->search, pasted(arena, file));
 }
 
-static bool dpkg_has(struct shim_arena *arena, const struct shim_texts *packages)
+static bool dpkg_has(struct shim_arena *arena, const struct shim_strings *packages)
 {
     FOR_EACH (const char, package, *packages)
         if (shim_os_list(arena, "/var/lib/dpkg/info",
@@ -64,21 +64,21 @@ static bool would_move_toolkit(const struct order *order)
 // Arch has one version of each package. Elsewhere each toolkit has a directory of its own, but the builds of
 // any other library for all CUDAs are one file.
 static bool would_displace(const struct order *order, const struct manager *manager,
-                           const struct fault *fault)
+                           const struct failure *failure)
 {
     struct shim_arena *arena = order->arena;
     if (manager->packager == SHIM_PACMAN_PACKAGE) {
-        const char *package = shim_package_for(arena, &fault->name, manager->packager, order->cuda_major);
+        const char *package = shim_package_for(arena, &failure->name, manager->packager, order->cuda_major);
         return shim_os_list(arena, "/var/lib/pacman/local", shim_format(arena, "%s-[0-9]*", package)).count >
                0;
     }
-    if (shim_is_in_toolkit(&fault->name))
+    if (shim_is_in_toolkit(&failure->name))
         return would_move_toolkit(order);
-    struct shim_texts directories = shim_expand(arena, "", "usr/lib/*-linux-gnu", "");
+    struct shim_strings directories = shim_expand(arena, "", "usr/lib/*-linux-gnu", "");
     shim_push(arena, &directories, "/usr/lib64");
     struct shim_object object;
     FOR_EACH (const char, directory, directories)
-        if (!shim_object_read(arena, shim_path(arena, directory, fault->name.file), NULL, &object))
+        if (!shim_object_read(arena, shim_path(arena, directory, failure->name.file), NULL, &object))
             return true;
     return false;
 }
@@ -86,18 +86,18 @@ static bool would_displace(const struct order *order, const struct manager *mana
 const char *into_system(const struct order *order)
 {
     struct shim_arena *arena = order->arena;
-    const struct fault *first = order->faults->items[0];
+    const struct failure *first = order->failures->items[0];
     if (shim_is_dll(first->name.file))
         return shim_is_in_toolkit(&first->name)
                    ? shim_format(arena, "winget install Nvidia.CUDA --version %u.%u", order->cuda_major,
                                  order->cuda_minor)
                    : NULL;
     const struct manager *manager = system_manager(arena);
-    const struct shim_texts *names = package_names(order, manager->packager);
+    const struct shim_strings *names = package_names(order, manager->packager);
     if (!names)
         return NULL;
-    FOR_EACH (const struct fault, fault, *order->faults)
-        if (would_displace(order, manager, fault))
+    FOR_EACH (const struct failure, failure, *order->failures)
+        if (would_displace(order, manager, failure))
             return NULL;
     const char *words =
         shim_format(arena, "%s%s", is_lost(first) && dpkg_has(arena, names) ? "--reinstall " : "",

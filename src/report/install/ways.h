@@ -12,19 +12,19 @@
 struct order {
     struct shim_arena *arena;
     const struct examination *examination;
-    const struct faults *faults;
+    const struct failures *failures;
     unsigned cuda_major; // of the release that has it
     unsigned cuda_minor;
 };
 
 // The packages' names, or NULL if the packager lacks one.
-const struct shim_texts *package_names(const struct order *order, enum shim_packager packager);
+const struct shim_strings *package_names(const struct order *order, enum shim_packager packager);
 // The same as words of a command, each with its range of versions.
 const char *package_words(const struct order *order, enum shim_packager packager);
 // Whether no other minor release of that CUDA has the files.
 bool needs_its_minor(const struct order *order);
-// Whether the fault is that a file has gone or is damaged, so that its package would bring it back.
-bool is_lost(const struct fault *fault);
+// Whether the failure is that a file has gone or is damaged, so that its package would bring it back.
+bool is_lost(const struct failure *failure);
 // A directory of the user's that the finder searches, for these packages alone; NULL with no home.
 const char *private_directory(const struct order *order, enum shim_packager packager);
 // Ends a command that installs there. `kept` is what it would otherwise have displaced, or NULL.

@@ -1,8 +1,8 @@
 // pip and uv.
 #include "report/install/ways.h"
 
+#include "finder/cuda_version.h"
 #include "finder/discovery.h"
-#include "finder/edition.h"
 #include "inputs/python.h"
 #include "inputs/text_file.h"
 #include "os/paths.h"
@@ -10,9 +10,9 @@
 #define RECORD_ENDING ".dist-info"
 
 // The directories in which NVIDIA's wheels are recorded.
-static struct shim_texts records_in(struct shim_arena *arena, const char *site)
+static struct shim_strings records_in(struct shim_arena *arena, const char *site)
 {
-    struct shim_texts records = shim_os_list(
+    struct shim_strings records = shim_os_list(
         arena, site, "nvidia_*-*" RECORD_ENDING "|cu*_cu1*-*" RECORD_ENDING "|tensorrt*-*" RECORD_ENDING);
     shim_put_in_order(&records);
     return records;
@@ -21,7 +21,7 @@ static struct shim_texts records_in(struct shim_arena *arena, const char *site)
 // The installed wheel that lists the file, as NAME-VERSION; or NULL.
 static const char *owner_in(struct shim_arena *arena, const char *site, const char *file)
 {
-    struct shim_texts wheels = records_in(arena, site);
+    struct shim_strings wheels = records_in(arena, site);
     FOR_EACH (const char, wheel, wheels)
         if (shim_file_mentions(arena, shim_format(arena, "%s/%s/RECORD", site, wheel),
                                shim_format(arena, "/%s,", file), LARGEST_TEXT_FILE))
@@ -41,7 +41,7 @@ const char *release_of_copy(struct shim_arena *arena, const struct shim_name *na
     const char *suffix = strstr(wheel, "-cu1");
     wheel = shim_replace(
         arena, shim_copy_part(arena, wheel, suffix ? (size_t)(suffix - wheel) : strlen(wheel)), "-", "_");
-    struct shim_texts records =
+    struct shim_strings records =
         shim_os_list(arena, shim_copy_part(arena, path, (size_t)(end - path)),
                      shim_format(arena, "%s-*" RECORD_ENDING "|%s_cu1*-*" RECORD_ENDING, wheel, wheel));
     return records.count == 1 ? shim_last_version(arena, records.items[0]) : "";
@@ -51,9 +51,9 @@ const char *release_of_copy(struct shim_arena *arena, const struct shim_name *na
 static const char *owners_in(const struct order *order, const char *site)
 {
     struct shim_arena *arena = order->arena;
-    struct shim_texts owners = {0};
-    FOR_EACH (const struct fault, fault, *order->faults) {
-        const char *owner = site && is_lost(fault) ? owner_in(arena, site, fault->name.file) : NULL;
+    struct shim_strings owners = {0};
+    FOR_EACH (const struct failure, failure, *order->failures) {
+        const char *owner = site && is_lost(failure) ? owner_in(arena, site, failure->name.file) : NULL;
         if (!owner)
             return NULL;
         shim_push_new(arena, &owners,
@@ -65,7 +65,7 @@ static const char *owners_in(const struct order *order, const char *site)
 // A distribution's Python refuses pip.
 static bool is_systems(struct shim_arena *arena, const struct python *python)
 {
-    struct shim_texts marks = shim_expand(arena, python->root, "lib|lib64/python3*/EXTERNALLY-MANAGED", "");
+    struct shim_strings marks = shim_expand(arena, python->root, "lib|lib64/python3*/EXTERNALLY-MANAGED", "");
     FOR_EACH (const char, mark, marks)
         if (!python->is_managed && shim_exists(arena, mark))
             return true;
@@ -89,19 +89,20 @@ static struct wheel wheel_named(struct shim_arena *arena, const char *name)
 // An installed wheel that the order could displace, as "NAME VERSION"; or NULL. A site holds one version of a
 // wheel, and the wheels of all CUDAs write the same files, so those that come as dependencies collide too. A
 // repair brings no dependencies, and may displace the very wheel that it repairs.
-static const char *wheel_in_the_way(const struct order *order, const struct shim_texts *sites, bool is_repair)
+static const char *wheel_in_the_way(const struct order *order, const struct shim_strings *sites,
+                                    bool is_repair)
 {
     struct shim_arena *arena = order->arena;
     FOR_EACH (const char, site, *sites) {
-        struct shim_texts records = records_in(arena, site);
+        struct shim_strings records = records_in(arena, site);
         FOR_EACH (const char, record, records) {
             const char *whole = shim_copy_part(arena, record, strlen(record) - strlen(RECORD_ENDING));
             struct wheel installed = wheel_named(arena, shim_copy_part(arena, whole, strcspn(whole, "-")));
             bool collides = !is_repair && installed.cuda_major && installed.cuda_major != order->cuda_major;
-            FOR_EACH (const struct fault, fault, *order->faults) {
-                const char *name = shim_package_for(arena, &fault->name, SHIM_WHEEL, order->cuda_major);
+            FOR_EACH (const struct failure, failure, *order->failures) {
+                const char *name = shim_package_for(arena, &failure->name, SHIM_WHEEL, order->cuda_major);
                 collides |= name && shim_equal(wheel_named(arena, name).project, installed.project) &&
-                            !(is_repair && shim_equal(whole, owner_in(arena, site, fault->name.file)));
+                            !(is_repair && shim_equal(whole, owner_in(arena, site, failure->name.file)));
             }
             if (collides)
                 return shim_replace(arena, shim_replace(arena, whole, "-", " "), "_", "-");
@@ -171,7 +172,7 @@ static const char *into_user_site(const struct order *order)
 {
     struct shim_arena *arena = order->arena;
     const struct python *python = order->examination->input->python;
-    struct shim_texts sites = shim_expand(arena, "", "$APPDATA/Python/Python3*/site-packages", "");
+    struct shim_strings sites = shim_expand(arena, "", "$APPDATA/Python/Python3*/site-packages", "");
     if (python)
         shim_push_all(arena, &sites, &python->sites);
     const char *wheels = package_words(order, SHIM_WHEEL);
@@ -182,6 +183,6 @@ static const char *into_user_site(const struct order *order)
 
 const char *into_private_wheels(const struct order *order)
 {
-    return shim_is_dll(order->faults->items[0]->name.file) ? into_user_site(order)
-                                                           : into_directory(order, NULL, NULL);
+    return shim_is_dll(order->failures->items[0]->name.file) ? into_user_site(order)
+                                                             : into_directory(order, NULL, NULL);
 }

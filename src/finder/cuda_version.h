@@ -1,6 +1,6 @@
-// Which edition of a library a file is, where its name does not tell.
-#ifndef SHIM_EDITION_H
-#define SHIM_EDITION_H
+// Which version of a library a file is, where its name does not tell.
+#ifndef SHIM_CUDA_VERSION_H
+#define SHIM_CUDA_VERSION_H
 
 #include "finder/loader_order.h"
 

@@ -1,7 +1,7 @@
 // What was examined, and what the loader takes there today.
 #include "report/checks.h"
 
-#include "inputs/openings.h"
+#include "inputs/opened_names.h"
 #include "inputs/tree.h"
 #include "os/paths.h"
 
@@ -17,47 +17,48 @@ static const char *const kind_names[] = {
     [INPUT_COMMAND] = "command",
 };
 
-struct stock {
+struct inventory {
     const struct examination *examination;
     struct examined examined;
     struct map counted;
 };
 
-static void list_lookup(struct stock *stock, const struct opening *opening, const struct lookup *lookup)
+static void list_search(struct inventory *inventory, const struct load *load, const struct search *search)
 {
-    struct shim_arena *arena = stock->examination->arena;
+    struct shim_arena *arena = inventory->examination->arena;
     struct shim_name name;
-    if (lookup->result && lookup->file && opening->kind != OPENING_PART && !opening->is_speculative &&
-        shim_name_parse(arena, lookup->name, &name))
-        list_library(stock->examination->report,
-                     (struct report_library){lookup->name, lookup->file, lookup->origin, true});
+    if (search->result && search->file && load->kind != ROLE_PART && load->necessity != NECESSITY_GUESSED &&
+        shim_name_parse(arena, search->name, &name))
+        list_library(inventory->examination->report,
+                     (struct report_library){search->name, search->file, search->origin, true});
 }
 
 // Of the libraries, those that lie in the input.
-static void count(struct stock *stock, const struct prediction *prediction, const struct loaded *object)
+static void count(struct inventory *inventory, const struct prediction *prediction,
+                  const struct loaded *object)
 {
-    struct shim_arena *arena = stock->examination->arena;
-    if (!map_add(arena, &stock->counted, object->reading->identity, object))
+    struct shim_arena *arena = inventory->examination->arena;
+    if (!map_add(arena, &inventory->counted, object->reading->identity, object))
         return;
-    bool is_inputs = !object->lookup->needer && object->opening->kind != OPENING_START;
+    bool is_inputs = !object->search->needer && object->load->kind != ROLE_START;
     FOR_EACH (const char, folder, prediction->engine->workload->folders)
         is_inputs = is_inputs || is_inside(object->module.path, folder);
     if (object == prediction->program)
-        stock->examined.programs++;
-    else if (is_inputs && object->opening->kind != OPENING_GUESS)
-        stock->examined.libraries++;
+        inventory->examined.programs++;
+    else if (is_inputs && object->load->kind != ROLE_BY_NAME)
+        inventory->examined.libraries++;
 }
 
-static void take_in(struct stock *stock, const struct prediction *prediction)
+static void take_in(struct inventory *inventory, const struct prediction *prediction)
 {
-    stock->examined.packages += prediction->launch->package != NULL;
-    stock->examination->report->has_cuda |= prediction->uses_cuda;
-    FOR_EACH (const struct opening, opening, prediction->openings) {
-        stock->examination->report->has_cuda |= opening->is_from_text;
-        FOR_EACH (const struct lookup, lookup, opening->lookups)
-            list_lookup(stock, opening, lookup);
-        FOR_EACH (const struct loaded, object, opening->objects)
-            count(stock, prediction, object);
+    inventory->examined.packages += prediction->process->package != NULL;
+    inventory->examination->report->has_cuda |= prediction->uses_cuda;
+    FOR_EACH (const struct load, load, prediction->loads) {
+        inventory->examination->report->has_cuda |= load->is_from_text;
+        FOR_EACH (const struct search, search, load->searches)
+            list_search(inventory, load, search);
+        FOR_EACH (const struct loaded, object, load->objects)
+            count(inventory, prediction, object);
     }
 }
 
@@ -78,10 +79,10 @@ static void list_installed(const struct examination *examination)
 // nvcc links the runtime into a program, which then depends on nothing of NVIDIA's, and opens the driver.
 static bool names_the_driver(const struct examination *examination)
 {
-    FOR_EACH (const struct job, job, examination->engine->workload->jobs) {
-        FOR_EACH (const struct launch, launch, job->launches) {
-            const char *file = launch->files.count ? launch->files.items[0]->path : launch->program;
-            if (file && !launch->is_one_of_many && !job->python && !job->command.count &&
+    FOR_EACH (const struct process_group, group, examination->engine->workload->groups) {
+        FOR_EACH (const struct process, process, group->processes) {
+            const char *file = process->files.count ? process->files.items[0]->path : process->program;
+            if (file && !process->is_one_of_many && !group->python && !group->command.count &&
                 shim_file_mentions(examination->arena, file, shim_driver_file(examination->engine->platform),
                                    LARGEST_SEARCHED_PROGRAM))
                 return true;
@@ -103,17 +104,17 @@ static void add_examined(struct report *report, struct examined examined)
     shim_push(report->arena, &report->examined, KEEP(report->arena, struct examined, &examined));
 }
 
-void take_stock(const struct examination *examination)
+void take_inventory(const struct examination *examination)
 {
     struct report *report = examination->report;
     const struct input *input = examination->input;
-    struct stock stock = {examination,
-                          .examined = {input->path ? input->path : "", .kind = kind_names[input->kind]}};
+    struct inventory inventory = {
+        examination, .examined = {input->path ? input->path : "", .kind = kind_names[input->kind]}};
     list_installed(examination);
     FOR_EACH (const struct solution, solution, examination->solutions)
         FOR_EACH (const struct prediction, prediction, solution->before)
-            take_in(&stock, prediction);
-    add_examined(report, stock.examined);
+            take_in(&inventory, prediction);
+    add_examined(report, inventory.examined);
     report->has_cuda = report->has_cuda || (input->kind == INPUT_MACHINE ? report->libraries.count > 0
                                                                          : names_the_driver(examination));
 }

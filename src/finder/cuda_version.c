@@ -1,4 +1,4 @@
-#include "finder/edition.h"
+#include "finder/cuda_version.h"
 
 #include "base/text.h"
 #include "finder/layouts.h"
@@ -78,7 +78,7 @@ static uint32_t majors_by_export(struct shim_arena *arena, const char *path, con
 static uint32_t majors_having(struct shim_arena *arena, const struct shim_name *name)
 {
     uint32_t majors = 0;
-    struct shim_texts pairs = shim_split(arena, name->library->in_cuda, " ");
+    struct shim_strings pairs = shim_split(arena, name->library->in_cuda, " ");
     const char *ending = shim_format(arena, ":%u", shim_leading_number(name->version));
     FOR_EACH (const char, pair, pairs)
         if (shim_ends_with(pair, ending))
@@ -107,7 +107,7 @@ static uint32_t majors_by_sign(struct shim_arena *arena, const char *sign, const
 static uint32_t majors_by_signs(struct shim_arena *arena, const struct shim_name *name, const char *path,
                                 bool of_hints)
 {
-    struct shim_texts signs = shim_split(arena, name->library->cuda_told_by, " ");
+    struct shim_strings signs = shim_split(arena, name->library->cuda_told_by, " ");
     FOR_EACH (const char, sign, signs) {
         uint32_t majors = (*sign == '~') == of_hints ? majors_by_sign(arena, sign + of_hints, name, path) : 0;
         if (majors)
@@ -149,7 +149,7 @@ uint32_t shim_cuda_majors_possible(struct shim_arena *arena, const struct shim_m
     uint32_t possible = UINT32_MAX;
     struct shim_name name;
     FOR_EACH (const struct shim_module, module, *modules) {
-        const struct shim_texts *direct = &module->object.needed;
+        const struct shim_strings *direct = &module->object.needed;
         for (size_t i = 0; i < direct->count + module->object.delayed.count; i++) {
             const char *needed =
                 i < direct->count ? direct->items[i] : module->object.delayed.items[i - direct->count];
@@ -171,9 +171,9 @@ uint32_t shim_cuda_major_installed_for(struct shim_machine *machine, const struc
     struct shim_arena *arena = machine->arena;
     if (shim_match("_ctypes.*|_cffi_backend.*|libffi.*|python*|libpython*", shim_base_name(module->path)))
         return 0;
-    struct shim_texts run_path = shim_run_path(machine, process, module);
+    struct shim_strings run_path = shim_run_path(machine, process, module);
     FOR_EACH (const char, directory, run_path) {
-        struct shim_texts records =
+        struct shim_strings records =
             shim_os_list(arena, shim_path(arena, directory, "../conda-meta"), "cuda-version-*.json");
         unsigned major = records.count ? shim_leading_number(records.items[0] + strlen("cuda-version-")) : 0;
         if (major && major < 32)
@@ -200,13 +200,13 @@ const char *shim_release_in_driver(struct shim_arena *arena, const char *path)
 const struct shim_module *shim_relative_among(struct shim_arena *arena, const struct shim_modules *modules,
                                               const struct shim_name *name)
 {
-    const char *head = name->library->released_with;
+    const char *main_library = name->library->released_with;
     struct shim_name other;
-    for (size_t i = 0; head && i < modules->count; i++) {
+    for (size_t i = 0; main_library && i < modules->count; i++) {
         const struct shim_module *module = modules->items[i];
         if (!module->object.is_stand_in && module->object.soname &&
             shim_name_parse(arena, module->object.soname, &other) && !shim_equal(other.stem, name->stem) &&
-            (other.library == name->library || shim_equal(other.stem, head)))
+            (other.library == name->library || shim_equal(other.stem, main_library)))
             return module;
     }
     return NULL;

@@ -1,7 +1,7 @@
-#include "inputs/openings.h"
+#include "inputs/opened_names.h"
 
+#include "finder/cuda_version.h"
 #include "finder/discovery.h"
-#include "finder/edition.h"
 #include "finder/packages.h"
 #include "inputs/tree.h"
 #include "object/elf.h"
@@ -20,7 +20,7 @@ enum {
 static const char cuptis_tools[] = "libcheckpoint.so|libpcsamplingutil.so";
 
 // The text may go on after the name.
-static void add_name_at(struct shim_arena *arena, struct launch *launch, const char *at,
+static void add_name_at(struct shim_arena *arena, struct process *process, const char *at,
                         const struct shim_module *opener)
 {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
@@ -33,14 +33,14 @@ static void add_name_at(struct shim_arena *arena, struct launch *launch, const c
     // The driver is seen to in any case. A module's unversioned name is mostly the start of a format.
     if (shim_name_parse(arena, file, &name) && !(name.library->traits & SHIM_THE_DRIVER) &&
         (!opener || (*name.version && !shim_listed(&opener->object.needed, file))))
-        add_opened_name(arena, launch, (struct opened_name){file, .opener = opener ? opener->path : NULL});
+        add_opened_name(arena, process, (struct opened_name){file, .opener = opener ? opener->path : NULL});
 }
 
-void add_openings_in_text(struct shim_arena *arena, struct launch *launch, const char *text)
+void add_names_in_text(struct shim_arena *arena, struct process *process, const char *text)
 {
     for (const char *at = text; at && (at = strstr(at, "lib")) != NULL; at++)
         if (at == text || at[-1] != '/')
-            add_name_at(arena, launch, at, NULL);
+            add_name_at(arena, process, at, NULL);
 }
 
 // nvcc links the runtime into the module, which then depends on nothing of NVIDIA's, and opens the driver.
@@ -51,7 +51,7 @@ static bool has_own_runtime(struct shim_arena *arena, const struct shim_module *
 }
 
 // Of a large module, only the constants are read.
-static void add_names_in(struct shim_arena *arena, struct launch *launch, struct shim_file *file,
+static void add_names_in(struct shim_arena *arena, struct process *process, struct shim_file *file,
                          const struct shim_module *module)
 {
     struct elf_section part;
@@ -61,25 +61,25 @@ static void add_names_in(struct shim_arena *arena, struct launch *launch, struct
          shim_file_search(file, "lib", part.offset + part.size, &at); at++) {
         const char *text = shim_file_peek_name(file, at - 1);
         if (text && *text != '/')
-            add_name_at(arena, launch, shim_file_peek_name(file, at), module);
+            add_name_at(arena, process, shim_file_peek_name(file, at), module);
     }
 }
 
-void add_openings_in_module(struct shim_arena *arena, struct launch *launch, const struct shim_module *module,
-                            bool of_any_size)
+void add_names_in_module(struct shim_arena *arena, struct process *process, const struct shim_module *module,
+                         bool of_any_size)
 {
     if (shim_match(cuptis_tools, shim_base_name(module->path)))
         return;
     struct shim_arena scratch = shim_scratch(arena);
     if (has_own_runtime(&scratch, module))
         add_opened_name(
-            arena, launch,
+            arena, process,
             (struct opened_name){shim_driver_file(module->object.platform), .opener = module->path});
     if ((of_any_size || module->object.file.size <= LARGEST_SEARCHED_MODULE) &&
         calls_dlopen(&scratch, module->path)) {
         struct shim_file file;
         if (shim_file_open(&file, &scratch, module->path))
-            add_names_in(arena, launch, &file, module);
+            add_names_in(arena, process, &file, module);
         shim_file_close(&file);
     }
     shim_arena_release(&scratch);
@@ -90,7 +90,7 @@ static const char xlas_files[] = "xla_cuda_plugin.so|libtensorflow_cc.so*|_pywra
 static const char xlas_libraries[] = "cudart|cublas|cufft|cusolver|cusparse|cudnn";
 
 // Of each library, every version that goes with the module's CUDA.
-void add_openings_of_xla(struct shim_arena *arena, struct launch *launch, const struct shim_module *module)
+void add_names_of_xla(struct shim_arena *arena, struct process *process, const struct shim_module *module)
 {
     if (!shim_match(xlas_files, shim_base_name(module->path)) || !shim_has_gpu_code(arena, module->path))
         return;
@@ -101,13 +101,13 @@ void add_openings_of_xla(struct shim_arena *arena, struct launch *launch, const 
         for (unsigned major = 1; major < 32 && majors >> major; major++)
             suits |= majors >> major & 1 && shim_release_for(name, major)->major == major;
         if (suits && shim_match(xlas_libraries, name->stem))
-            add_opened_name(arena, launch, (struct opened_name){name->file, .opener = module->path});
+            add_opened_name(arena, process, (struct opened_name){name->file, .opener = module->path});
     }
 }
 
 struct wheels {
     struct shim_arena *arena;
-    struct shim_texts directories;
+    struct shim_strings directories;
 };
 
 static bool keep_wheel(const struct shim_place *place, void *context)
@@ -118,18 +118,18 @@ static bool keep_wheel(const struct shim_place *place, void *context)
     return false;
 }
 
-static struct shim_texts wheel_directories(struct shim_arena *arena, const struct launch *launch)
+static struct shim_strings wheel_directories(struct shim_arena *arena, const struct process *process)
 {
     struct wheels wheels = {.arena = arena};
     struct shim_machine machine = {.arena = arena};
     struct shim_discovery discovery = {&machine, SHIM_HOST_PLATFORM, .visit = keep_wheel, .context = &wheels,
-                                       .homes = &launch->sites};
-    FOR_EACH (const char, site, launch->sites)
+                                       .code_directories = &process->sites};
+    FOR_EACH (const char, site, process->sites)
         shim_discover(&discovery, SHIM_SITE_PACKAGES, site);
     return wheels.directories;
 }
 
-static const char *file_in(struct shim_arena *arena, const struct shim_texts *directories, const char *name)
+static const char *file_in(struct shim_arena *arena, const struct shim_strings *directories, const char *name)
 {
     FOR_EACH (const char, directory, *directories) {
         const char *path = shim_path(arena, directory, name);
@@ -139,49 +139,50 @@ static const char *file_in(struct shim_arena *arena, const struct shim_texts *di
     return NULL;
 }
 
-void add_needed_wheels(struct shim_arena *arena, struct launch *launch, const struct shim_modules *modules)
+void add_needed_wheels(struct shim_arena *arena, struct process *process, const struct shim_modules *modules)
 {
-    struct shim_texts directories = wheel_directories(arena, launch);
-    struct shim_texts paths = {0};
+    struct shim_strings directories = wheel_directories(arena, process);
+    struct shim_strings paths = {0};
     struct shim_name name;
     FOR_EACH (const struct shim_module, module, *modules) {
         FOR_EACH (const char, needed, module->object.needed) {
             const char *path =
                 shim_name_parse(arena, needed, &name) ? file_in(arena, &directories, needed) : NULL;
             if (path && shim_push_new(arena, &paths, path))
-                add_opened_file(arena, launch, (struct opened_file){.path = path});
+                add_opened_file(arena, process, (struct opened_file){.path = path});
         }
     }
 }
 
-bool add_unclaimed_wheels(struct shim_arena *arena, struct launch *launch, const struct shim_modules *modules)
+bool add_unnamed_wheels(struct shim_arena *arena, struct process *described,
+                        const struct shim_modules *modules)
 {
-    struct shim_texts directories = wheel_directories(arena, launch);
+    struct shim_strings directories = wheel_directories(arena, described);
     if (!directories.count)
         return false;
-    size_t count = launch->names.count;
+    size_t count = described->names.count;
     struct map claimed = {0}; // file names, and identities of directories
     struct shim_machine machine = {.arena = arena};
     struct shim_process process = {.platform = SHIM_HOST_PLATFORM};
     FOR_EACH (const struct shim_module, module, *modules) {
         FOR_EACH (const char, needed, module->object.needed)
             map_add(arena, &claimed, needed, module);
-        struct shim_texts run_path = shim_run_path(&machine, &process, module);
+        struct shim_strings run_path = shim_run_path(&machine, &process, module);
         FOR_EACH (const char, directory, run_path) {
             struct shim_file_info info = shim_os_stat(arena, directory);
             map_add(arena, &claimed, identity_of(arena, &info), module);
         }
     }
-    struct shim_texts unclaimed = {0};
+    struct shim_strings unnamed = {0};
     FOR_EACH (const char, directory, directories) {
         struct shim_file_info info = shim_os_stat(arena, directory);
         if (!map_get(&claimed, identity_of(arena, &info)))
-            shim_push(arena, &unclaimed, directory);
+            shim_push(arena, &unnamed, directory);
     }
     struct shim_names names = shim_known_names(arena, SHIM_HOST_PLATFORM);
     FOR_EACH (const struct shim_name, name, names)
-        if (name->library->symbols && !map_get(&claimed, name->file) &&
-            file_in(arena, &unclaimed, name->file))
-            add_opened_name(arena, launch, (struct opened_name){name->file, .is_unclaimed = true});
-    return launch->names.count > count;
+        if (name->library->symbols && !map_get(&claimed, name->file) && file_in(arena, &unnamed, name->file))
+            add_opened_name(arena, described,
+                            (struct opened_name){name->file, .necessity = NECESSITY_GUESSED});
+    return described->names.count > count;
 }
