@@ -1,4 +1,4 @@
-"""What the follower adds to work that has nothing to do with CUDA."""
+"""What the follower adds to work that needs no cure."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from measure import BenchError, Command, Row, paired_times, ratio
-from workbench import BENCH, Workbench
+from workbench import BENCH, CUDART, Workbench
 
 LOOP = "i=0; while [ $i -lt 200 ]; do /bin/true; i=$((i + 1)); done"
 MOST_MICROSECONDS = 50
@@ -66,6 +66,50 @@ def _file_operations(bench: Workbench, module: Path) -> Row:
     )
 
 
+def _many_libraries(bench: Workbench, module: Path) -> Iterator[Row]:
+    folder, program = bench.scratch / "many", bench.program("many_libraries")
+    folder.mkdir()
+    for number in range(4000):
+        shutil.copy(module, folder / f"lib{number}.so")
+
+    def nanoseconds(count: int, key: str, rounds: int) -> list[float]:
+        plain = Command([program, folder, str(count)])
+        pairs = [[int(each.report()[key]) for each in (plain, _followed(bench, plain))] for _ in range(rounds)]
+        return [statistics.median(side) for side in zip(*pairs)]
+
+    for count, rounds in ((400, 41), (4000, 7)):
+        before, after = nanoseconds(count, "all", rounds)
+        yield ratio(f"following: {count} dlopens", before / 1e6, after / 1e6, "ms", 1.5)
+    before, after = (time / 1000 for time in nanoseconds(300, "again", 21))
+    amounts = (f"{before:.1f} µs", f"{after:.1f} µs", f"{after - before:+.1f} µs")
+    yield Row("following: dlopen again, 300 loaded", *amounts, "<= +5 µs", after - before > 5)
+
+
+def _healthy_cuda_child(bench: Workbench) -> Row:
+    """What following adds to the start of each."""
+    healthy = bench.scratch / "healthy"
+    directory = CUDART.directories[0]
+    flags: list[str | Path] = ["-Wl,--no-as-needed", directory / CUDART.soname, f"-Wl,-rpath,{directory}"]
+    Command(["cc", BENCH / "programs/idle.c", "-o", healthy, *flags]).output()
+    added = []
+    for child in (bench.program("idle"), healthy):
+        loop = Command(["/bin/sh", "-c", LOOP.replace("/bin/true", str(child))])
+        before, after = paired_times(loop, _followed(bench, loop), 31)
+        added.append((after - before) * 1000 / 200)
+    return ratio("following: a CUDA child against another", added[0], added[1], "µs", 2)
+
+
+def _bundled_python(bench: Workbench) -> Row:
+    plain, bundled = (bench.scratch / name for name in ("plain-venv", "bundled-venv"))
+    for root in (plain, bundled):
+        Command([sys.executable, "-m", "venv", "--without-pip", root]).output()
+    bench.cudashim("bundle", bundled).output()
+    if "follow" not in Command([bundled / "bin/python", "-c", "print(open('/proc/self/maps').read())"]).output():
+        raise BenchError("the bundle did not load the follower")
+    first, second = (Command([root / "bin/python", "-c", "pass"]) for root in (plain, bundled))
+    return ratio("following: python -c pass, bundled", *paired_times(first, second, 301), "ms", 1.1)
+
+
 def rows(bench: Workbench) -> Iterator[Row]:
     if "follow" not in _followed(bench, Command(["/bin/sh", "-c", "cat /proc/self/maps; :"])).output():
         raise BenchError("a shell's child was not followed")
@@ -80,3 +124,6 @@ def rows(bench: Workbench) -> Iterator[Row]:
     yield _opening(bench, "by path", *modules)
     yield _opening(bench, "by name", "libresolv.so.2", "libz.so.1")
     yield _file_operations(bench, modules[0])
+    yield from _many_libraries(bench, modules[0])
+    yield _healthy_cuda_child(bench)
+    yield _bundled_python(bench)

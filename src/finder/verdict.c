@@ -152,7 +152,9 @@ static bool check_c_library(struct shim_machine *machine, const struct shim_requ
                             struct shim_candidate *candidate, const struct shim_versions *versions)
 {
     FOR_EACH (const char, version, versions->needed) {
-        if (!shim_match("libc.so.6|libm.so.6", versions->needed_from.items[version_at]))
+        // cudashim itself does not run on anything older.
+        if (!shim_match("libc.so.6|libm.so.6", versions->needed_from.items[version_at]) ||
+            shim_match("GLIBC_2.[0-9]|GLIBC_2.[0-9].*|GLIBC_2.1[0-7]", version))
             continue;
         const struct shim_strings *defined = shim_c_library_versions(machine, request->process);
         if (defined->count && !shim_listed_in_order(defined, version))

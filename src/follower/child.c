@@ -74,7 +74,7 @@ static bool needs_command(struct shim_machine *machine, const struct shim_look *
 {
     if (look->hides_children)
         return look->has_cuda || names_cuda_program(machine, arguments, envp);
-    return look->has_cuda && (look->is_locked || start_may_need_cure(machine, look->program, envp));
+    return look->has_cuda && (look->is_locked || start_may_need_cure(machine, look, envp));
 }
 
 static struct shim_strings follower_settings(struct shim_arena *arena, const struct shim_look *look,

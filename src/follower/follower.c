@@ -57,10 +57,11 @@ void *next_function(const char *name)
 {
     Dl_info info;
     const ElfW(Sym) *symbol = NULL;
+    void *next = true_dlsym(RTLD_NEXT, name);
     void *first = state.is_late ? true_dlsym(RTLD_DEFAULT, name) : NULL;
-    bool is_defined = first && dladdr1(first, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
-                      symbol->st_shndx != SHN_UNDEF;
-    return is_defined ? first : true_dlsym(RTLD_NEXT, name);
+    bool is_defined = first && first != next && dladdr1(first, &info, (void **)&symbol, RTLD_DL_SYMENT) &&
+                      symbol && symbol->st_shndx != SHN_UNDEF;
+    return is_defined ? first : next;
 }
 
 static void *next_dlopen;

@@ -96,6 +96,6 @@ struct live_process quick_look_at_process(struct shim_machine *machine, const vo
 {
     struct live_process live = describe(machine, caller, strchr(name, '$') != NULL);
     live.view.loaded_as = any_loaded_as;
-    live.view.skips_systems_symbols = true;
+    live.view.is_quick = true;
     return live;
 }

@@ -148,6 +148,7 @@ static bool leads_to_cuda(struct shim_arena *arena, const char *file)
 {
     struct shim_machine machine = {.arena = arena};
     struct view view = empty_view(&machine, (struct shim_process){.platform = SHIM_HOST_PLATFORM});
+    view.is_quick = true;
     struct walk walk = {&view, {.name = file}, .only_looks = true};
     walk_load(&walk);
     // What is not found from here may be found from its host.

@@ -200,7 +200,7 @@ static struct view view_of_start(struct shim_machine *machine, const struct shim
     struct view view =
         empty_view(machine, (struct shim_process){SHIM_HOST_PLATFORM,
                                                   .library_path = shim_value_among(envp, "LD_LIBRARY_PATH")});
-    view.skips_systems_symbols = true;
+    view.is_quick = true;
     return view;
 }
 
@@ -246,6 +246,8 @@ struct shim_look shim_look_at_program(struct shim_machine *machine, const char *
         look.why_not_followed ? !program->object.interpreter && (program->object.is_app_image ||
                                                                  shim_match(WRAPPERS, shim_base_name(path)))
                               : is_remote;
+    look.start_path = walk.load.name;
+    look.files = view.files;
     look.has_cuda = walk.has_cuda;
     look.has_sanitizer = has_sanitizer(&walk);
     return look;
@@ -274,7 +276,8 @@ static const struct shim_candidate *judge_with_doubt(struct view *view, const st
     return verdict;
 }
 
-bool start_may_need_cure(struct shim_machine *machine, const char *program, const struct shim_strings *envp)
+bool start_may_need_cure(struct shim_machine *machine, const struct shim_look *look,
+                         const struct shim_strings *envp)
 {
     struct shim_arena *arena = machine->arena;
     machine->remembered = *envp;
@@ -282,7 +285,8 @@ bool start_may_need_cure(struct shim_machine *machine, const char *program, cons
     struct start_check check = {.view = view_of_start(machine, envp)};
     check.view.find = note_search;
     check.view.judge = judge_with_doubt;
-    struct load_request start = {LOAD_START, shim_os_real_path(arena, program),
+    check.view.files = look->files;
+    struct load_request start = {LOAD_START, look->start_path,
                                  .preloads = shim_split(arena, shim_value_among(envp, "LD_PRELOAD"), " :")};
     struct resolution resolution = {.walk = {&check.view, .load = start}};
     resolve(&resolution);

@@ -2,6 +2,7 @@
 #ifndef SHIM_FOLLOWING_H
 #define SHIM_FOLLOWING_H
 
+#include "base/map.h"
 #include "finder/machine.h"
 
 #define SHIM_FOLLOWER_FILE "libcudashim-follow.so"
@@ -35,6 +36,8 @@
 // Of a file that is about to be started.
 struct shim_look {
     const char *program;          // that the kernel loads for it; NULL if there is none, or it is not ELF
+    const char *start_path;       // the same, as the loader takes it for $ORIGIN
+    struct map files;             // that have been read
     bool is_plain_text;           // with no "#!" line
     const char *why_not_followed; // a clause; NULL if it can load the follower
     bool hides_children;          // it starts them past the follower, or on another machine
@@ -53,7 +56,8 @@ struct shim_look shim_look_at_program(struct shim_machine *machine, const char *
                                       const struct shim_strings *envp, const char *follower);
 // False only if resolve() finds nothing wrong with the program's start, and there is no doubt about the
 // driver.
-bool start_may_need_cure(struct shim_machine *machine, const char *program, const struct shim_strings *envp);
+bool start_may_need_cure(struct shim_machine *machine, const struct shim_look *look,
+                         const struct shim_strings *envp);
 // Whether the search for libraries, or doctor's advice, reads the variable. Others may hold secrets.
 bool shim_guides_search(const char *variable);
 // Whether the options have that letter.

@@ -31,7 +31,7 @@ static const struct object_file *read_file(struct view *view, const struct shim_
     const struct object_file *known = map_get(&view->files, place->file);
     if (known)
         return known;
-    bool has_symbols = !view->skips_systems_symbols || place->route != SHIM_BY_SYSTEM ||
+    bool has_symbols = !view->is_quick || place->route != SHIM_BY_SYSTEM ||
                        !shim_match("/usr/bin/*|/usr/lib/*|/usr/lib64/*|/bin/*|/lib/*|/lib64/*", place->file);
     struct object_file file = {0};
     file.defect =

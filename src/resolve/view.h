@@ -44,7 +44,9 @@ struct view {
     // A file for a name that the loader misses, if the host is taken to have its own way to it.
     const char *(*presumed)(struct view *view, const char *name);
 
-    bool skips_systems_symbols; // a distribution links its libraries properly, and reading them costs time
+    // The C and C++ runtimes are passed over, and so are the imports of the distribution's own files, which
+    // it has linked properly.
+    bool is_quick;
     struct map files, export_lists; // what the defaults have read
 };
 

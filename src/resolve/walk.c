@@ -217,7 +217,7 @@ static const struct resolved *add_name(struct walk *walk, const struct shim_modu
 {
     struct shim_arena *arena = arena_of(walk);
     struct shim_name parsed;
-    if (walk->only_looks && is_runtime_library(name))
+    if (walk->view->is_quick && is_runtime_library(name))
         return NULL;
     const struct resolved *known = resolved_as(walk, name);
     if (known && known->is_preload && choice_for(walk, name) && choice_for(walk, name)->file)
@@ -250,7 +250,7 @@ static void add_start(struct walk *walk)
     if (can_be_loaded(&walk->process, &end))
         walk->root = add(walk, (struct resolved){path, .end = end, .is_root = true});
     const struct shim_module *program = walk->process.program = walk->root ? walk->root->result : NULL;
-    const char *loader = program && !walk->only_looks ? program->object.interpreter : NULL;
+    const char *loader = program && !walk->view->is_quick ? program->object.interpreter : NULL;
     end = end_at(walk, loader, "program loader");
     // Another platform's is not expected here.
     if (can_be_loaded(&walk->process, &end) ||
