@@ -9,6 +9,7 @@ import pytest
 from field_programs import PROGRAMS
 from field_states import CUDA_13, NVIDIAS, STATES, Scene
 from harness import package, prefix
+from harness.python import activating
 
 TIME_LIMIT_S = 240
 IN_CI = {("llama", state) for state in ("older", "stubs", "member")}
@@ -48,10 +49,10 @@ class Cell:
     def cudashim(self, *arguments):
         return self.machine.cudashim(*arguments, time_limit_s=TIME_LIMIT_S)
 
-    def start(self, *command):
+    def start(self, *command, **variables):
         logs = self.machine.work / "loader"
         logs.mkdir()
-        env = {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": logs / "log"}
+        env = {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": logs / "log", **variables}
         result = self.machine.run(*command, env=env, time_limit_s=TIME_LIMIT_S)
         text = "".join(log.read_text() for log in logs.iterdir())
         shutil.rmtree(logs)
@@ -99,7 +100,10 @@ def check_cures(cell, state, plain):
         assert cured.files == plain.files
         assert cell.cudashim("env", cell.root).ok().stdout == ""
     if state.is_curable and not plain.works:
-        made = cell.cudashim("bundle", cell.root, "--run", "--", *cell.command).ok()
+        if cell.program.start == "bin/python":
+            activated = cell.start(*cell.command, **activating(cell.machine))
+            assert activated.works, activated.output
+        made = cell.cudashim("bundle", cell.root).ok()
         launcher = cell.root / f"{cell.program.start}-cudashim"
         bundled = cell.start(
             *cell.program.command(cell.root, launcher if str(launcher) in made.stdout else "")

@@ -45,7 +45,7 @@ def test_untouched_the_report_is_clean(healthy, path):
     TORCH.command()  # Skips where there is no PyTorch.
     result = cudashim(healthy, "doctor", "--json", path)
     report = json.loads(result.stdout)
-    assert (result.status, report["verdict"]) == (0, "healthy"), result
+    assert (result.status, report["verdict"]) == (0, "healthy"), (report["problems"], report["unknown"])
     assert any(Path(library["path"]).is_relative_to(SITE) for library in report["libraries"])
 
 

@@ -9,6 +9,7 @@ import pytest
 from gpu_host import TIME_LIMIT_S
 from harness import mocks, prefix
 from harness.base_system import HOST
+from harness.python import activating
 from workloads import Workload, product, soname
 
 SITE = Path(sysconfig.get_path("platlib"))
@@ -96,14 +97,18 @@ def doctor(machine, *arguments):
     return report["verdict"], json.dumps([report["problems"], report["unknown"]], indent=1)
 
 
+def set_up(machine, gpu, state):
+    # JAX takes its compiler from there.
+    if gpu.toolkit != Path("/usr/local/cuda"):
+        machine.symlink("/usr/local/cuda", gpu.toolkit)
+    state(machine, gpu)
+
+
 @pytest.mark.parametrize(
     "state", [healthy, module, wheels, older, behind, majors, stubs, driver, member, deleted]
 )
 def test_the_verdict_is_what_the_frameworks_do(container, gpu, state):
-    # JAX takes its compiler from there.
-    if gpu.toolkit != Path("/usr/local/cuda"):
-        container.symlink("/usr/local/cuda", gpu.toolkit)
-    state(container, gpu)
+    set_up(container, gpu, state)
     done, said, evidence = {}, {}, {}
     for workload in FRAMEWORKS:
         result = container.run(*workload.command(), time_limit_s=TIME_LIMIT_S)
@@ -116,3 +121,23 @@ def test_the_verdict_is_what_the_frameworks_do(container, gpu, state):
     said["files"], evidence["files"] = doctor(container, sys.prefix)
     print(state.__name__, done)
     assert said == done, "\n".join(f"{key}: {evidence[key]}" for key in said if said[key] != done[key])
+
+
+@pytest.mark.parametrize("state", [module, older, behind, majors, stubs, driver])
+def test_run_activate_and_a_plain_bundle_cure_alike(container, gpu, state):
+    """The bundle goes into a venv that lies over the machine's own packages, which stay as they are."""
+    set_up(container, gpu, state)
+    command, root = prefix() / "bin/cudashim", container.work / "venv"
+    container.run(sys.executable, "-m", "venv", "--without-pip", root).ok()
+    container.put(root / SITE.relative_to(sys.prefix) / "base.pth", f"import site; site.addsitedir('{SITE}')\n")
+    jobs = {workload: (root / "bin/python", *workload.command()[1:]) for workload in FRAMEWORKS}
+    limit = {"time_limit_s": TIME_LIMIT_S}
+    broken = {workload: job for workload, job in jobs.items() if container.run(*job, **limit).status}
+    assert broken
+    for workload, job in broken.items():
+        workload.check(container.run(command, "run", *job, **limit))
+        workload.check(container.run(*job, env=activating(container), **limit))
+    container.run(command, "bundle", root, **limit).ok()
+    for workload, job in broken.items():
+        workload.check(container.run(*job, **limit))
+    print(state.__name__, "cured:", *broken)

@@ -13,7 +13,7 @@ from pathlib import Path
 from . import mocks
 from .fixtures import library
 from .machine import Machine
-from .paths import scratch
+from .paths import REPOSITORY, prefix, scratch
 
 INTERPRETER = os.path.realpath(sys.executable)
 SITE = "lib/python{}.{}/site-packages".format(*sys.version_info)
@@ -65,3 +65,12 @@ def add_wheel(machine: Machine, site: Path, file: Path) -> str:
     """Puts a library where NVIDIA's wheels do."""
     name = file.name.removeprefix("lib").partition(".")[0].lower()
     return mocks.install(machine, f"{site}/nvidia/{name}/lib", file)
+
+
+def activating(machine: Machine) -> dict[str, str]:
+    """The variable with which every Python calls cudashim.activate() as it starts."""
+    folder = machine.work / "activating"
+    machine.put(folder / "sitecustomize.py", "import cudashim; cudashim.activate()\n")
+    for part in (*REPOSITORY.glob("python/cudashim/*.py"), *prefix().iterdir()):
+        machine.symlink(folder / "cudashim" / part.name, part)
+    return {"PYTHONPATH": ":".join(filter(None, (str(folder), machine.env.get("PYTHONPATH"))))}

@@ -173,7 +173,7 @@ def test_go(machine, tools, mode):
     machine.run(
         "go", "build", f"-buildmode={mode}", "parent.go", env={"CGO_ENABLED": "0"}, time_limit_s=TIME_LIMIT_S
     ).ok()
-    assert machine.cudashim("run", "./parent", "env") == machine.run("./parent", "env").ok()
+    assert machine.cudashim("run", "./parent", "env").stdout == machine.run("./parent", "env").ok().stdout
     app, real = broken_program(machine)
     assert_cured(machine, real, "env", "./parent", app, MALLOC)
 
@@ -194,4 +194,6 @@ def test_a_program_with_its_own_older_glibc(machine):
     app = program("tells_state.c", *own, loader)
     plain = machine.run(app)
     assert plain.status == 7
-    assert machine.cudashim("run", app) == machine.cudashim("run", "env", app) == plain
+    assert machine.cudashim("run", "env", app) == plain
+    direct = machine.cudashim("run", app).fails_with("is older than the one that cudashim was built for")
+    assert (direct.status, direct.stdout) == (plain.status, plain.stdout)
