@@ -47,7 +47,7 @@ static bool tell_of(struct deeds deeds)
 // What was written is read back like any input, and not trusted.
 static void verify_on_disk(struct bundle *bundle, const struct input *input)
 {
-    struct workload workload = {memory, .guesses_names = !input->python};
+    struct workload workload = {memory, .guesses_names = true};
     add_path(&workload, input->kind == INPUT_PROGRAM ? bundle->start : input->path);
     struct engine *engine = start_engine(&workload);
     verify_bundle(bundle, engine);
@@ -115,10 +115,9 @@ static const char *watch_for(struct workload *workload, const struct input *inpu
 static bool make_bundle(struct bundle *bundle, const struct request *request)
 {
     bool dry_run = request->dry_run;
-    struct workload workload = {memory, .is_gpu_optional = request->is_gpu_optional};
+    struct workload workload = {memory, .is_gpu_optional = request->is_gpu_optional, .guesses_names = true};
     struct input input = add_path(&workload, request->path);
     const char *shortfall = NULL;
-    workload.guesses_names = !input.python || !input.python->is_managed;
     if (request->command.count) {
         fail_if(workload.refusal);
         fail_if(open_bundle(memory, &input).refusal);

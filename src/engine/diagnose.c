@@ -37,6 +37,13 @@ static void add_failure(struct failure failure)
 // Only some verdicts depend on who asks, and finding that out takes a pass over the process.
 static struct shim_request request_for(const struct failure *failure)
 {
+    // A second copy serves only the load that it was chosen for.
+    if (failure->search->without && failure->search->choice->is_scoped) {
+        struct shim_request request = {failure->name, .process = &failure->prediction->real};
+        shim_push(failure->prediction->engine->arena, &request.needers,
+                  failure->needer ? failure->needer->real : failure->search->result->real);
+        return request;
+    }
     if (shim_spans_cuda_majors(&failure->name) || failure->name.library->released_with ||
         is_the_driver(&failure->name))
         return request_in(failure->prediction, failure->needer, &failure->name);

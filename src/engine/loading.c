@@ -70,6 +70,14 @@ static struct loaded *add_object(const struct recorder *recorder, const struct s
     return object;
 }
 
+// Whether it, or a library that brought it in, was chosen. The follower would then supply it in any order.
+static bool is_there_by_choice(const struct loaded *object)
+{
+    while (object && !object->search->without)
+        object = object->search->needer;
+    return object != NULL;
+}
+
 // Which module Python imports first, no file tells.
 static void note_order(const struct recorder *recorder, const struct resolved *resolved,
                        struct loaded *loaded)
@@ -83,7 +91,7 @@ static void note_order(const struct recorder *recorder, const struct resolved *r
         search_for_name(recorder->prediction, object_for(recorder, resolved->needer), resolved->name);
     if (alone.file && !alone.link)
         return;
-    alone.depends_on_order = !alone.file && !loaded->search->without;
+    alone.depends_on_order = !alone.file && !is_there_by_choice(loaded);
     alone.result = loaded;
     alone.load = load;
     if (alone.link || alone.depends_on_order)

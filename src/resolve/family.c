@@ -93,10 +93,13 @@ static const char *real_directory(struct shim_arena *arena, const char *path)
 
 bool is_of_another_installation(struct shim_arena *arena, const char *part, const struct shim_module *library)
 {
+    struct shim_object ours;
     struct shim_object theirs;
-    return !shim_object_read(arena, shim_library_path(arena, real_directory(arena, part), own_name(library)),
-                             NULL, &theirs) &&
-           !theirs.is_stand_in && !shim_is_same_build(&theirs, &library->object);
+    const char *beside = shim_library_path(arena, real_directory(arena, part), own_name(library));
+    // What is known of a loaded library does not tell its build.
+    return !shim_object_read(arena, beside, NULL, &theirs) && !theirs.is_stand_in &&
+           !shim_is_same_build(&theirs, shim_object_read(arena, library->path, NULL, &ours) ? &library->object
+                                                                                            : &ours);
 }
 
 // Whether the part's origin has to be checked. A dependency of a library that the loader found is judged by

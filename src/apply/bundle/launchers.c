@@ -164,7 +164,7 @@ void add_launchers(struct planner *planner)
                                                                      template_text(planner, "launcher.sh"),
                                                                      launcher_call(arena, &launcher)),
                                                  .executable = true});
-        if (group->needs_launcher && planner->input->kind == INPUT_APPLICATION)
+        if (group->needs_launcher && planner->input->kind != INPUT_PROGRAM)
             warn_of_scripts(planner, group);
     }
 }
