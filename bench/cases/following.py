@@ -74,7 +74,9 @@ def _many_libraries(bench: Workbench, module: Path) -> Iterator[Row]:
 
     def nanoseconds(count: int, key: str, rounds: int) -> list[float]:
         plain = Command([program, folder, str(count)])
-        pairs = [[int(each.report()[key]) for each in (plain, _followed(bench, plain))] for _ in range(rounds)]
+        pairs = [
+            [int(each.report()[key]) for each in (plain, _followed(bench, plain))] for _ in range(rounds)
+        ]
         return [statistics.median(side) for side in zip(*pairs)]
 
     for count, rounds in ((400, 41), (4000, 7)):
@@ -104,7 +106,10 @@ def _bundled_python(bench: Workbench) -> Row:
     for root in (plain, bundled):
         Command([sys.executable, "-m", "venv", "--without-pip", root]).output()
     bench.cudashim("bundle", bundled).output()
-    if "follow" not in Command([bundled / "bin/python", "-c", "print(open('/proc/self/maps').read())"]).output():
+    if (
+        "follow"
+        not in Command([bundled / "bin/python", "-c", "print(open('/proc/self/maps').read())"]).output()
+    ):
         raise BenchError("the bundle did not load the follower")
     first, second = (Command([root / "bin/python", "-c", "pass"]) for root in (plain, bundled))
     return ratio("following: python -c pass, bundled", *paired_times(first, second, 301), "ms", 1.1)

@@ -16,4 +16,6 @@ def follow(gpu_optional: bool) -> None:
     follow_late.restype = ctypes.c_char_p
     refusal = follow_late(None, gpu_optional)
     if refusal:
-        raise Error(f"this Python cannot be followed, since {refusal.decode()}. Start it with `cudashim run`.")
+        raise Error(
+            f"this Python cannot be followed, since {refusal.decode()}. Start it with `cudashim run`."
+        )

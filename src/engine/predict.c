@@ -157,11 +157,29 @@ static struct loaded *opener_in(struct prediction *prediction, const char *opene
     return identity ? map_get(&prediction->by_file, identity) : NULL;
 }
 
+// Whether the opener was seen to ask for this name only after another version had failed, and now gets that
+// one.
+static bool is_needless_fallback(const struct prediction *prediction, const struct loaded *opener,
+                                 const struct opened_name *opened)
+{
+    struct shim_name name;
+    if (!opened->seen.failure || !shim_name_parse(prediction->engine->arena, opened->name, &name))
+        return false;
+    FOR_EACH (const struct load, earlier, prediction->loads)
+        if (earlier->kind == ROLE_BY_NAME && earlier->seen.failure && earlier->succeeds &&
+            earlier->roots.count && earlier->searches.count &&
+            earlier->roots.items[0]->name.library == name.library &&
+            earlier->searches.items[0]->needer == opener)
+            return true;
+    return false;
+}
+
 static void open_names(struct prediction *prediction)
 {
     FOR_EACH (const struct opened_name, name, prediction->process->names) {
         struct loaded *opener = name->opener ? opener_in(prediction, name->opener) : prediction->program;
-        if (opener || !name->opener || !name->only_with_opener)
+        if ((opener || !name->opener || !name->only_with_opener) &&
+            !is_needless_fallback(prediction, opener, name))
             open_name(prediction, opener, name);
     }
     // Most programs open the driver by name, which no file tells.

@@ -250,7 +250,11 @@ struct input add_path(struct workload *workload, const char *path)
     else
         add_file(workload, &input);
     add_recorded_loads(workload, &input, groups_before);
-    shim_push(arena, &workload->folders, application_root(arena, input.path));
+    // A venv's interpreter is a link to one that is installed elsewhere.
+    if (!input.python || !input.python->interpreter ||
+        !shim_equal(shim_os_real_path(arena, input.path),
+                    shim_os_real_path(arena, input.python->interpreter)))
+        shim_push(arena, &workload->folders, application_root(arena, input.path));
     if (input.python)
         shim_push(arena, &workload->folders, input.python->root);
     return input;

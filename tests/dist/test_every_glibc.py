@@ -22,7 +22,9 @@ def test_loaded_and_later_code_is_cured(unpack, machine, architecture, version, 
     flags = (f"--sysroot={oldest}", f"-B{oldest}/usr/lib64", f"-L{oldest}/lib64", f"-L{oldest}/usr/lib64")
     flags += ("-ldl", f"-Wl,-z,{binding}")
     compiler = {"compiler": f"{architecture}-linux-gnu-gcc"}
-    real = mocks.install(machine, TOOLKIT, library("mock.c", CUDART, mocks.listing(MALLOC), *flags, **compiler))
+    real = mocks.install(
+        machine, TOOLKIT, library("mock.c", CUDART, mocks.listing(MALLOC), *flags, **compiler)
+    )
     opens = (*mocks.forwarding("work", MALLOC), f'-DOPENS="{CUDART}"')
     plug_in = mocks.install(machine, "/opt/app", library("mock.c", "libplug.so", *opens, *flags, **compiler))
     machine.symlink("/opt/glibc", system / "lib64")

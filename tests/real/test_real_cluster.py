@@ -65,7 +65,9 @@ def submission(machine, steps):
 
 def test_run_reaches_a_batch_job_and_its_steps(machine, cluster):
     (app, real), (plug_in, _) = broken_program(machine), broken_plug_in(machine)
-    line = submission(machine, f"{app} {MALLOC}; srun {app} {MALLOC}; srun {host(machine)} open:{plug_in} work")
+    line = submission(
+        machine, f"{app} {MALLOC}; srun {app} {MALLOC}; srun {host(machine)} open:{plug_in} work"
+    )
     result = cluster(f"{line}; cudashim run {line}; cudashim run srun {app} {MALLOC}")
     assert result.stdout.count(CANNOT_OPEN) == 3, result
     assert result.every("from") == [real] * 4, result

@@ -141,7 +141,9 @@ def test_a_launcher_passes_over_a_copy_that_has_become_too_old(machine, root):
     newer = install(machine, TOOLKIT, newer_cudart())
     upgrade(machine, root, BY_LAUNCHER)
     assert answering(machine.run(launcher, MALLOC_ASYNC)) == newer
-    assert_runs_on_a_copy(machine, root, assert_bundling_again_is_as_a_first_time(machine, root), MALLOC_ASYNC)
+    assert_runs_on_a_copy(
+        machine, root, assert_bundling_again_is_as_a_first_time(machine, root), MALLOC_ASYNC
+    )
 
 
 @either_way

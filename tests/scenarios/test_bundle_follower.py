@@ -22,7 +22,9 @@ def environment(machine):
     return made
 
 
-@pytest.mark.parametrize(("name", "value"), [("CUDA_HOME", "/apps/cuda"), ("LD_LIBRARY_PATH", "/apps/cuda/lib64")])
+@pytest.mark.parametrize(
+    ("name", "value"), [("CUDA_HOME", "/apps/cuda"), ("LD_LIBRARY_PATH", "/apps/cuda/lib64")]
+)
 def test_a_place_is_remembered_as_the_user_wrote_it(machine, environment, name, value):
     for release in ("12.4", "12.8"):
         install(machine, f"/store/{release}/lib64", cudart())
@@ -85,7 +87,9 @@ def install_cublas(machine, release):
     """Its two libraries work only with their own release of each other."""
     private = f"cublasLtOf{release}"
     light = mock(LIGHT, functions=(private,))
-    cublas = mock(CUBLAS, *mocks.forwarding("cublasCreate_v2", private), light, runpath("$ORIGIN"), functions=("x",))
+    cublas = mock(
+        CUBLAS, *mocks.forwarding("cublasCreate_v2", private), light, runpath("$ORIGIN"), functions=("x",)
+    )
     for file in (light, cublas):
         install(machine, TOOLKIT, file)
     return cublas

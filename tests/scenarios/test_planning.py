@@ -50,7 +50,10 @@ def test_each_copy_of_a_library_gets_its_own_part(machine):
     add_package(machine, environment.site, "cudnnRare", greater, name="second")
     command = importing(environment, "first", "second")
     machine.run(*command).fails_with(CANNOT_OPEN)
-    assert machine.cudashim("run", *command).ok().every("from") == [f"/usr/local/cuda-12.9/lib64/{part.name}", head]
+    assert machine.cudashim("run", *command).ok().every("from") == [
+        f"/usr/local/cuda-12.9/lib64/{part.name}",
+        head,
+    ]
 
 
 def test_a_child_can_load_what_is_preloaded(machine):

@@ -21,7 +21,9 @@ RARE_SEEDS = (260, 304, 816, 1029, 2736, 3464, 6771, 6813, 6867, 7321, 7687, 858
 TIME_LIMIT_PER_SEED_S = 5
 LEAST_SHARES = {
     **dict.fromkeys(("ran", "failed", "cured", "program", "folder", "venv", "tries names", "upgrade"), 0.1),
-    **dict.fromkeys(("DT_RPATH", "DT_RUNPATH", "LD_LIBRARY_PATH", "ld.so.cache", "default directory", "pairs"), 0.05),
+    **dict.fromkeys(
+        ("DT_RPATH", "DT_RUNPATH", "LD_LIBRARY_PATH", "ld.so.cache", "default directory", "pairs"), 0.05
+    ),
 }
 
 

@@ -364,3 +364,11 @@ def test_an_interrupt_that_the_command_catches(machine):
 
 def test_a_process_that_is_left_running(machine):
     assert "left a process" in str(watch(machine, "sh", "-c", "sleep 9 >&- 2>&- &")["unknown"])
+
+
+def test_the_versions_that_are_tried_after_a_curable_one_are_no_problem(machine):
+    install(machine, TOOLKIT, cudart())
+    code = f"import ctypes\ntry: ctypes.CDLL('{CUDART}')\nexcept OSError: ctypes.CDLL('libcudart.so.11.0')"
+    (problem,) = watch(machine, venv(machine).python, "-c", code)["problems"]
+    assert problem["library"] == CUDART
+    paste(machine, problem["fix"]).ok()

@@ -65,14 +65,20 @@ def _with_variables(trial: Trial, run: Outcomes) -> Violations:
     for thing, outcome in trial.after_env_line(f'eval "$(cudashim env {trial.layout.path})"').items():
         if thing.plug_in or not run[thing].started or run[thing].calls_empty_stand_in:
             continue
-        if (not outcome.started or _builds(outcome) != _builds(run[thing])) and "cudashim: " not in outcome.stderr:
+        if (
+            not outcome.started or _builds(outcome) != _builds(run[thing])
+        ) and "cudashim: " not in outcome.stderr:
             yield "agreement: env gives other files, and does not say so", thing.name
 
 
 def _start_bundled(trial: Trial, title: str, printed: str) -> Outcomes:
     """In a shell that does not know of the toolkit any more."""
-    things = [thing for thing in trial.layout.things + trial.layout.pairs if thing.start.startswith(INPUT_ROOT)]
-    return trial.shell.start(title, ((thing, launch_path(thing, printed)) for thing in things), "unset CUDA_HOME")
+    things = [
+        thing for thing in trial.layout.things + trial.layout.pairs if thing.start.startswith(INPUT_ROOT)
+    ]
+    return trial.shell.start(
+        title, ((thing, launch_path(thing, printed)) for thing in things), "unset CUDA_HOME"
+    )
 
 
 def _bundled(trial: Trial, run: Outcomes, templates: dict[str, bytes]) -> Violations:
@@ -106,7 +112,9 @@ def _watched(trial: Trial, run: Outcomes) -> Violations:
     if trial.layout.kind == "venv":
         command += ["-c", f"import {thing.name}.native" if thing.name != "python" else "pass"]
     variable = f"PLUG_IN={thing.file} " if thing.plug_in else ""
-    report = json.loads(trial.shell.paste(f"{variable}cudashim doctor --json --run -- {shlex.join(command)}").stdout)
+    report = json.loads(
+        trial.shell.paste(f"{variable}cudashim doctor --json --run -- {shlex.join(command)}").stdout
+    )
     under_run, plain = run[thing], trial.plain[thing]
     if report["verdict"] == "healthy" and plain.files[:2] != under_run.files[:2]:
         yield "agreement: doctor --run finds nothing, and run gives other files", thing.name
@@ -114,7 +122,11 @@ def _watched(trial: Trial, run: Outcomes) -> Violations:
     for library in report["libraries"] if under_run.started else []:
         label = label_in(Path(library["path"]).read_bytes()) if os.path.exists(library["path"]) else ""
         copy = Copy(*label.split("/")) if label and not library["reachable"] else None
-        if copy and copy not in given | under_run.drivers_by_name and any(copy.stem == other.stem for other in given):
+        if (
+            copy
+            and copy not in given | under_run.drivers_by_name
+            and any(copy.stem == other.stem for other in given)
+        ):
             yield "agreement: doctor --run names another file than run gives", library["path"]
 
 

@@ -11,7 +11,11 @@ from ..paths import scratch
 from . import libraries
 from .template import IMPORT_SLOTS, STRING_ROOM
 
-PATCHABLE = ("-s", "-Wl,-z,now,--build-id=sha1,--spare-dynamic-tags=8", f"-Wl,--enable-new-dtags,-rpath,{STRING_ROOM}")
+PATCHABLE = (
+    "-s",
+    "-Wl,-z,now,--build-id=sha1,--spare-dynamic-tags=8",
+    f"-Wl,--enable-new-dtags,-rpath,{STRING_ROOM}",
+)
 SHARED = ("-shared", "-fPIC")
 
 

@@ -95,7 +95,9 @@ class Shell:
     def paste(self, line: str) -> subprocess.CompletedProcess:
         return self._run(line, ["/bin/sh", "-c", line])
 
-    def start(self, title: str, commands: Iterable[tuple[Thing, str]], first: str = "", code: str = "") -> Outcomes:
+    def start(
+        self, title: str, commands: Iterable[tuple[Thing, str]], first: str = "", code: str = ""
+    ) -> Outcomes:
         """Starts each thing by its command, in one shell that has run `first`. A Python runs `code` first."""
         commands = dict(commands)
         if self.layout.kind == "venv":
@@ -107,7 +109,9 @@ class Shell:
         stdout, stderr = _sections(done.stdout), _sections(done.stderr)
         warnings = done.stderr.partition("@")[0]
         return {
-            thing: Outcome(stdout.get(thing.name, ""), warnings + stderr.get(thing.name, ""), self.layout.has_driver)
+            thing: Outcome(
+                stdout.get(thing.name, ""), warnings + stderr.get(thing.name, ""), self.layout.has_driver
+            )
             for thing in commands
         }
 

@@ -106,5 +106,7 @@ def build(template: bytes, mock: Mock) -> bytes:
         content = _fill(content, LABEL, mock.label.encode())
         # As with NVIDIA's, the copies of one release are one build.
         at = content.index(BUILD_ID_NOTE) + len(BUILD_ID_NOTE)
-        content = content[:at] + hashlib.sha1(mock.label.partition("#")[0].encode()).digest() + content[at + 20 :]
+        content = (
+            content[:at] + hashlib.sha1(mock.label.partition("#")[0].encode()).digest() + content[at + 20 :]
+        )
     return DAMAGES[mock.damage](content) if mock.damage else content
