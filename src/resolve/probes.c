@@ -6,8 +6,7 @@ enum {
     MOST_MENTIONS = 64
 };
 
-// As a whole text, since a name with no version starts every other.
-static bool has_text(struct shim_arena *arena, const struct shim_module *module, const char *name)
+bool has_text(struct shim_arena *arena, const struct shim_module *module, const char *name)
 {
     bool is_whole = false;
     uint64_t offset = 0;

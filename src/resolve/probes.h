@@ -19,6 +19,10 @@ bool may_be_probe(struct walk *walk, const struct shim_name *name);
 bool opens_it_first(struct shim_arena *arena, const struct shim_module *importer,
                     const struct shim_library *library);
 
+// Whether the name is a whole string in the module, which may be NULL. One with no version starts every
+// other.
+bool has_text(struct shim_arena *arena, const struct shim_module *module, const char *name);
+
 bool calls_dlopen(struct shim_arena *arena, const char *path);
 
 #endif

@@ -135,7 +135,7 @@ def test_run_activate_and_a_plain_bundle_cure_alike(container, gpu, state):
     jobs = {workload: (root / "bin/python", *workload.command()[1:]) for workload in FRAMEWORKS}
     limit = {"time_limit_s": TIME_LIMIT_S}
     broken = {workload: job for workload, job in jobs.items() if container.run(*job, **limit).status}
-    # No library cures CuPy without its headers, or JAX beside another CUDA's runtime, which it might be trying for.
+    # `run` does not cure CuPy without its headers, nor a framework that may be trying for the other CUDA.
     cured = {
         each: job for each, job in broken.items() if not container.run(command, "run", *job, **limit).status
     }

@@ -1,4 +1,4 @@
-"""The follower reaches a job of Debian's real Slurm, from `cudashim run` and from a module of the real Lmod."""
+"""The follower reaches a job of Debian's real Slurm, from `cudashim run` and from an Lmod module."""
 
 import os
 

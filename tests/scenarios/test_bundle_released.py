@@ -1,4 +1,4 @@
-"""Bundles that earlier releases made are in the field: they start, and bundle and undo understand them for ever.
+"""Bundles of earlier releases go on starting, and bundle and undo understand them for ever.
 
 tests/bundles holds the text files that each release wrote. Never edit them. Their libraries are laid out
 from mocks, so their hashes, which a manifest there gives as dashes, are worked out here.

@@ -1,4 +1,4 @@
-"""The follower gets past what stands between a user and a program: wrappers, images, and other C libraries."""
+"""The follower gets past what stands between a user and a program: wrappers, images and C libraries."""
 
 import os
 import shutil

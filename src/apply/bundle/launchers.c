@@ -11,12 +11,15 @@
 #include "inputs/text_file.h"
 #include "inputs/tree.h"
 #include "os/paths.h"
+#include "resolve/probes.h"
 #include "resolve/resolve.h"
 
-// Whether any of the group's own files imports such a function. Go's runtime starts programs without.
-static bool own_code_imports(const struct planner *planner, const struct bundled_group *group,
-                             bool (*is_wanted)(const char *symbol))
+// Those of the group's own files that import such a function. Go's runtime makes these calls without.
+static struct shim_modules own_code_importing(const struct planner *planner,
+                                              const struct bundled_group *group,
+                                              bool (*is_wanted)(const char *symbol))
 {
+    struct shim_modules importers = {0};
     struct map read = {0};
     FOR_EACH (const struct bundled_process, process, group->processes)
         FOR_EACH (const struct load, load, process->followed->loads)
@@ -25,8 +28,8 @@ static bool own_code_imports(const struct planner *planner, const struct bundled
                     map_add(planner->arena, &read, object->reading->identity, object) &&
                     (object->module.object.is_go ||
                      imports_any(planner->arena, object->search->file, is_wanted)))
-                    return true;
-    return false;
+                    shim_push(planner->arena, &importers, object->real);
+    return importers;
 }
 
 static bool is_dlopen(const char *symbol)
@@ -49,15 +52,30 @@ static bool is_started_by_people(const struct planner *planner, const struct bun
                      is_main_program(planner->arena, group->program, planner->bundle->root);
 }
 
+// A library's SONAME, and its name with no version if some code has that.
+static void add_names_of(struct shim_arena *arena, struct process *process, const char *soname,
+                         const struct shim_modules *openers)
+{
+    struct shim_name name;
+    add_opened_name(arena, process, (struct opened_name){.name = soname});
+    const char *unversioned = shim_name_parse(arena, soname, &name)
+                                  ? shim_file_name(arena, SHIM_HOST_PLATFORM, name.stem, "")
+                                  : NULL;
+    for (size_t i = 0; unversioned && i < openers->count; i++)
+        if (has_text(arena, openers->items[i], unversioned))
+            add_opened_name(arena, process, (struct opened_name){.name = unversioned});
+}
+
 // Whether code that calls dlopen might ask for one of this machine's libraries that only `run` would give it.
 // No file tells which names it will put together, so this errs towards a launcher.
 static bool may_open_hidden_library(const struct planner *planner, const struct bundled_group *group,
                                     struct shim_candidates *installed)
 {
     struct shim_arena *arena = planner->arena;
-    if (planner->bundle->takes_stand_ins_only ||
-        !(is_started_by_people(planner, group) || uses_cuda(group)) ||
-        !own_code_imports(planner, group, is_dlopen))
+    if (planner->bundle->takes_stand_ins_only || !(is_started_by_people(planner, group) || uses_cuda(group)))
+        return false;
+    struct shim_modules openers = own_code_importing(planner, group, is_dlopen);
+    if (!openers.count)
         return false;
     struct process *process = KEEP(arena, struct process, group->processes.items[0]->described);
     struct shim_names names = shim_known_names(arena, planner->engine->platform);
@@ -67,7 +85,7 @@ static bool may_open_hidden_library(const struct planner *planner, const struct 
         if (comes_with_driver(name))
             add_opened_name(arena, process, (struct opened_name){.name = name->file});
     FOR_EACH (const struct shim_candidate, library, *installed)
-        add_opened_name(arena, process, (struct opened_name){.name = library_name(&library->module)});
+        add_names_of(arena, process, library_name(&library->module), &openers);
     struct prediction *followed =
         examine(planner->engine, process,
                 (struct conditions){.overlay = planner->engine->hidden, .is_followed = true});
@@ -106,7 +124,7 @@ void choose_launchers(struct planner *planner)
     }
     FOR_EACH (struct bundled_group, group, planner->groups)
         if (is_any_needed && can_have_launcher(planner, group) && is_started_by_people(planner, group) &&
-            own_code_imports(planner, group, is_process_starter))
+            own_code_importing(planner, group, is_process_starter).count)
             group->is_followed = group->starts_others = true;
 }
 

@@ -1,4 +1,4 @@
-"""Written by `cudashim bundle`: loads the follower beside this file, which then cures as under `cudashim run`.
+"""Written by `cudashim bundle`: loads the follower beside this file, which cures as `cudashim run` does.
 
 This runs at every start of any Python from 3.6, so it imports nothing that is not there already.
 """

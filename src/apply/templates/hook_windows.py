@@ -1,4 +1,4 @@
-"""Written by `cudashim bundle`: has Python and its packages find the DLLs beside this file, after all others."""
+"""Written by `cudashim bundle`: has Python find the DLLs beside this file, after all others."""
 
 import os
 import sys
