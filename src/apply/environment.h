@@ -25,7 +25,7 @@ struct environment {
 // Makes the link directories, and adds the settings that use them.
 void apply_plan(struct environment *environment);
 // Adds what compilers, linkers, CMake and Triton need. May add to the words of the command line.
-void apply_build(struct environment *environment, struct shim_strings *words);
+void apply_build(struct environment *environment, struct shim_strings *argv);
 
 void set_variable(struct environment *environment, const char *name, const char *value);
 // Puts `first` before the variable's present value and `last` after it; either may be NULL. What is there

@@ -64,7 +64,7 @@ struct solution solve(struct engine *engine, const struct processes *processes, 
                                          : followed);
         cured = process->is_other_process ? cured : process_at + 1;
     }
-    if (cure == CURE_BY_RUN && !why_not_followed(engine, processes->items[0])) {
+    if (cure == CURE_BY_RUN && cured && !why_not_followed(engine, processes->items[0])) {
         cure_by_run(engine, &solution, overlay);
     } else {
         struct linking linking = plan_links(

@@ -48,9 +48,9 @@ SHIM_READS_LOADERS_MEMORY static const char *own_name(const struct link_map *map
         soname = entry->d_tag == DT_SONAME ? entry : soname;
     }
     // glibc relocates that entry, unless the section is read-only.
+    strings += strings && strings < map->l_addr ? map->l_addr : 0;
     if (soname && strings)
-        return (const char *)(strings + (strings < map->l_addr ? map->l_addr : 0) +
-                              soname->d_un.d_val); // NOLINT(performance-no-int-to-ptr)
+        return (const char *)(strings + soname->d_un.d_val); // NOLINT(performance-no-int-to-ptr)
     const char *name = map->l_name;
     for (const volatile char *at = name; *at; at++)
         name = *at == '/' ? (const char *)at + 1 : name;

@@ -10,7 +10,9 @@ static void try_input(struct shim_arena *arena, const char *data, size_t size)
     struct shim_machine machine = {.arena = &fixed};
     struct shim_strings envp = {0};
     shim_push(arena, &envp, "LD_LIBRARY_PATH=$ORIGIN/..:");
-    struct shim_look look = shim_look_at_program(&machine, file_with(arena, data, size), &envp);
-    assert(look.program || !(look.can_load_follower || look.has_cuda));
+    struct shim_look look = shim_look_at_program(&machine, file_with(arena, data, size), &envp, NULL);
+    assert(look.program || (look.why_not_followed && !look.has_cuda));
+    if (look.has_cuda)
+        start_may_need_cure(&machine, &look, &envp);
     assert(!fixed.taken);
 }

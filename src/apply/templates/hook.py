@@ -20,7 +20,7 @@ def _load(path: str) -> None:
     """The follower is no module. It sets to work as it is loaded, and the import then fails."""
     try:
         if _is_whole(path):
-            _imp.create_dynamic(type(__spec__)("follower", None, origin=path))
+            _imp.create_dynamic(type(globals()["__spec__"])("follower", None, origin=path))
     except (ImportError, OSError):
         return
 
