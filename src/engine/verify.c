@@ -229,13 +229,16 @@ static const struct search *changed_probe(struct prediction *before, const struc
 {
     struct shim_name name;
     const struct search *missed = was->is_from_text && was->searches.count ? was->searches.items[0] : NULL;
-    if (!missed || missed->file || !is->succeeds || !is->searches.count ||
-        !is_supplied(is->searches.items[0]) || !shim_name_parse(before->engine->arena, missed->name, &name))
+    if (!missed || was->succeeds || !is->succeeds ||
+        !shim_name_parse(before->engine->arena, missed->name, &name))
         return NULL;
     struct walk walk = {&before->view,
                         {LOAD_DLOPEN, missed->name, .caller = missed->needer->real},
                         .process = before->view.process};
-    return may_be_probe(&walk, &name) ? is->searches.items[0] : NULL;
+    FOR_EACH (const struct search, search, is->searches)
+        if (is_supplied(search))
+            return may_be_probe(&walk, &name) ? search : NULL;
+    return NULL;
 }
 
 const struct search *find_harm(struct prediction *before, struct prediction *after)

@@ -163,6 +163,9 @@ static const struct shim_candidate *judge_file(struct view *view, const struct s
                                                const char *path)
 {
     struct engine *engine = prediction_of(view)->engine;
+    const struct overlaid_file *planned =
+        overlaid(engine->arena, prediction_of(view)->conditions.overlay, path);
+    path = planned && planned->source ? planned->source : path;
     const struct shim_candidate *verdict = judge(engine, request, path);
     const struct shim_candidate *failed =
         verdict && is_the_driver(&request->name) ? failed_driver(engine, request, verdict) : NULL;

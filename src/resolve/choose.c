@@ -19,6 +19,8 @@ static bool record(struct walk *walk, struct choice choice)
     struct choice *old = choice_for(walk, choice.name);
     if (old && old->file && (!choice.file || shim_equal(choice.file, old->file))) {
         old->symbol_count = choice.symbol_count;
+        old->request = choice.request;
+        old->candidate = choice.file ? choice.candidate : old->candidate;
         return false;
     }
     if (old && old->file) {
@@ -352,8 +354,6 @@ static void choose_library(struct resolution *resolution, const struct resolved 
         return;
     }
     choice->rejected = gets;
-    if (!gets && is_opened_by_name(walk, name->file) && may_be_probe(walk, name))
-        return;
     if (*name->version || name->library->traits & SHIM_THE_DRIVER ||
         shim_own_path(walk->view->machine).count || !take_reachable_version(resolution, choice))
         take_replacement(resolution, choice);

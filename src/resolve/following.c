@@ -290,10 +290,14 @@ bool start_may_need_cure(struct shim_machine *machine, const struct shim_look *l
                                  .preloads = shim_split(arena, shim_value_among(envp, "LD_PRELOAD"), " :")};
     struct resolution resolution = {.walk = {&check.view, .load = start}};
     resolve(&resolution);
-    // The links that were made for its parent may not be what it should get.
+    // The links that were made for its parent may not be what it should get, now or for a name that its run
+    // path leads to.
     FOR_EACH (const struct resolved, resolved, resolution.walk.names)
         check.is_in_doubt |= resolved->end.place.route == SHIM_BY_LIBRARY_PATH &&
                              shim_match(SHIM_LINK_DIRECTORY, resolved->end.place.directory);
+    const struct shim_module *program = resolution.walk.process.program;
+    check.is_in_doubt |= program && program->object.runpath && check.view.process.library_path &&
+                         shim_match("*/cudashim*/links/*", check.view.process.library_path);
     return check.is_in_doubt || resolution.is_past_limit || choices_made(&resolution.walk).count ||
            forward_compatible_drivers(machine, &resolution.walk.process).count;
 }

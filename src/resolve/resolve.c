@@ -2,6 +2,9 @@
 
 #include "finder/systems.h"
 #include "resolve/choose.h"
+#include "resolve/probes.h"
+
+#include <string.h>
 
 // The program's name stays out of the directory's, since that may go on a search path.
 const char *copies_directory(struct shim_arena *arena, const char *program)
@@ -22,6 +25,14 @@ static void complete_process(struct walk *walk)
         shim_push(arena, &process->copies, copies_directory(arena, process->program->path));
 }
 
+// Whether code tries one of NVIDIA's names, fails, and may then take another version. It must go on failing.
+static bool is_failing_probe(struct walk *walk)
+{
+    struct shim_name name;
+    return walk->load.kind == LOAD_DLOPEN && first_unresolved(walk) && !strchr(walk->load.name, '/') &&
+           shim_name_parse(walk->view->machine->arena, walk->load.name, &name) && may_be_probe(walk, &name);
+}
+
 // Makes one choice, and returns whether it has. A chosen file has other dependencies than the one that it
 // replaces, so the walk is done again before the next.
 static bool choose_one(struct resolution *resolution)
@@ -29,6 +40,8 @@ static bool choose_one(struct resolution *resolution)
     if (!resolution->walk.has_cuda)
         return false;
     complete_process(&resolution->walk);
+    if (!resolution->walk.choices.count && is_failing_probe(&resolution->walk))
+        return false;
     FOR_EACH (const struct resolved, resolved, resolution->walk.names)
         if (choose_for(resolution, resolved))
             return true;
@@ -52,33 +65,68 @@ static void settle(struct resolution *resolution)
             resolved->choice = choice_for(walk, resolved->name);
 }
 
-// A name that leads to no file, or to one that lacks a symbol; or NULL.
-static const struct resolved *first_failure(const struct walk *walk)
+// The verdict on the file that a name of NVIDIA's leads to, if that was in question; or NULL.
+static const struct shim_candidate *verdict_on(const struct resolved *resolved)
 {
-    FOR_EACH (const struct resolved, resolved, walk->names) {
-        const struct choice *choice = resolved->choice;
-        const struct shim_candidate *gets = !choice        ? NULL
-                                            : choice->file ? choice->candidate
-                                                           : choice->rejected;
-        if (!resolved->result || (gets && gets->verdict == SHIM_LACKS_NAMES))
-            return resolved;
-    }
-    return NULL;
+    const struct choice *choice = resolved->choice;
+    return !choice ? NULL : choice->file ? choice->candidate : choice->rejected;
 }
 
-// The chosen file that has led to a failure, or NULL.
-static const char *choice_that_fails(const struct walk *walk)
+// How far a name falls short: not at all, by getting an empty stand-in, or by getting nothing that will do.
+enum shortfall {
+    SERVED,
+    EMPTY,
+    FAILS
+};
+
+static enum shortfall shortfall_of(const struct resolved *resolved)
 {
-    const struct resolved *failure = first_failure(walk);
-    for (const struct shim_module *module = failure ? failure->needer : NULL; module; module = module->parent)
+    const struct shim_candidate *gets = verdict_on(resolved);
+    if (!resolved->result ||
+        (gets && (gets->verdict == SHIM_LACKS_NAMES || gets->verdict == SHIM_OTHER_MAJOR)))
+        return FAILS;
+    return gets && gets->verdict == SHIM_STAND_IN &&
+                   !(resolved->choice->request.name.library->traits &
+                     (SHIM_FULLY_REPLACED | SHIM_WITH_DRIVER))
+               ? EMPTY
+               : SERVED;
+}
+
+static size_t count_of(const struct walk *walk, enum shortfall shortfall)
+{
+    size_t count = 0;
+    FOR_EACH (const struct resolved, resolved, walk->names)
+        count += shortfall_of(resolved) == shortfall;
+    return count;
+}
+
+// The module itself or the nearest above it that was chosen, as its path; or NULL.
+static const char *chosen_above(const struct walk *walk, const struct shim_module *module)
+{
+    for (; module; module = module->parent)
         FOR_EACH (const struct choice, choice, walk->choices)
             if (shim_equal(choice->file, module->path))
                 return module->path;
     return NULL;
 }
 
-// If a chosen file cannot be loaded, another copy is tried. If none will do, the first attempt is kept, since
-// it shows best what is missing.
+// A chosen file that needs a name which falls short, or NULL.
+static const char *choice_that_fails(const struct walk *walk)
+{
+    FOR_EACH (const struct resolved, resolved, walk->names) {
+        if (shortfall_of(resolved) == SERVED)
+            continue;
+        const char *chosen = chosen_above(walk, resolved->needer);
+        for (size_t i = 0; !chosen && resolved->choice && i < resolved->choice->request.needers.count; i++)
+            chosen = chosen_above(walk, resolved->choice->request.needers.items[i]);
+        if (chosen)
+            return chosen;
+    }
+    return NULL;
+}
+
+// If a chosen file does not get what it needs, another copy is tried. Unless one does better, the first
+// attempt is kept, since it shows best what is missing.
 void resolve(struct resolution *resolution)
 {
     settle(resolution);
@@ -86,10 +134,13 @@ void resolve(struct resolution *resolution)
     for (const char *failing; other.rejected.count < MOST_REJECTED && !other.is_past_limit &&
                               (failing = choice_that_fails(&other.walk)) != NULL &&
                               shim_push_new(other.walk.view->machine->arena, &other.rejected, failing) &&
-                              !other.walk.view->machine->arena->failed;)
+                              !other.walk.view->machine->arena->failed;) {
         settle(&other);
-    if (!first_failure(&other.walk))
-        *resolution = other;
+        if (!count_of(&other.walk, FAILS) &&
+            (count_of(&resolution->walk, FAILS) ||
+             count_of(&other.walk, EMPTY) < count_of(&resolution->walk, EMPTY)))
+            *resolution = other;
+    }
 }
 
 struct choices choices_made(const struct walk *walk)

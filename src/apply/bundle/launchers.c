@@ -112,11 +112,13 @@ void choose_launchers(struct planner *planner)
 {
     struct shim_candidates installed = {0};
     bool is_any_needed = false;
+    bool is_needed_for_plug_in = false;
     FOR_EACH (struct bundled_group, group, planner->groups) {
         if (!can_have_launcher(planner, group))
             continue;
         group->needs_launcher = needs_launcher(group);
         is_any_needed |= group->needs_launcher;
+        is_needed_for_plug_in |= group->needs_launcher && group->processes.count > 1;
         // Menus and scripts may have been pointed at an earlier one.
         group->is_followed = group->needs_launcher ||
                              (group->described->processes.items[0]->launcher && uses_cuda(group)) ||
@@ -126,10 +128,13 @@ void choose_launchers(struct planner *planner)
         if (is_any_needed && can_have_launcher(planner, group) && is_started_by_people(planner, group) &&
             own_code_importing(planner, group, is_process_starter).count)
             group->is_followed = group->starts_others = true;
+    // No file tells which program loads a plug-in.
+    FOR_EACH (struct bundled_group, group, planner->groups)
+        group->is_followed |= is_needed_for_plug_in && planner->copies && can_have_launcher(planner, group) &&
+                              own_code_importing(planner, group, is_dlopen).count;
 }
 
-// Copies the group's libraries for its launcher. Stand-ins lie with the follower, and what moves with the
-// program stays where it is.
+// Copies the group's libraries for its launcher. Stand-ins lie with the follower.
 static void add_copies(struct planner *planner, const struct bundled_group *group)
 {
     struct shim_arena *arena = planner->arena;
@@ -138,8 +143,6 @@ static void add_copies(struct planner *planner, const struct bundled_group *grou
     FOR_EACH (const struct bundled_process, process, group->processes)
         FOR_EACH (const struct library_copy, copy, process->copies)
             if (!read_object(planner->engine, copy->source)->object.is_stand_in &&
-                !(copy->search->moves &&
-                  is_inside(shim_os_real_path(arena, copy->source), planner->bundle->root)) &&
                 map_add(arena, &held, copy->name, copy))
                 try_file(planner, &trial,
                          shim_path(arena, copies_directory(arena, group->program), copy->name), copy->source);
