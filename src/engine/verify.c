@@ -228,9 +228,10 @@ static const struct search *changed_probe(struct prediction *before, const struc
                                           const struct load *is)
 {
     struct shim_name name;
-    const struct search *missed = was->is_from_text && was->searches.count ? was->searches.items[0] : NULL;
-    if (!missed || was->succeeds || !is->succeeds ||
-        !shim_name_parse(before->engine->arena, missed->name, &name))
+    const struct search *missed =
+        was->kind == ROLE_BY_NAME && was->searches.count ? was->searches.items[0] : NULL;
+    if (!missed || missed->need != NEED_BY_NAME || was->is_delayed || !missed->needer || was->succeeds ||
+        !is->succeeds || !shim_name_parse(before->engine->arena, missed->name, &name))
         return NULL;
     struct walk walk = {&before->view,
                         {LOAD_DLOPEN, missed->name, .caller = missed->needer->real},

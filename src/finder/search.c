@@ -336,9 +336,8 @@ static bool discover(struct search *search)
         shim_push_all(search->arena, &discovery.visited, &earlier->visited);
         shim_push_all(search->arena, &search->listed, &earlier->listed);
     }
-    if (try_loader_order(search, &discovery) ||
-        try_directories(search, search->request->process->copies, SHIM_DISCOVERED, "bundle") ||
-        try_near(search, &discovery) ||
+    if (try_directories(search, search->request->process->copies, SHIM_DISCOVERED, "bundle") ||
+        try_loader_order(search, &discovery) || try_near(search, &discovery) ||
         try_directories(search, shim_remembered(search->machine, "LD_LIBRARY_PATH", ""), SHIM_DISCOVERED,
                         "bundle's LD_LIBRARY_PATH") ||
         (!earlier &&

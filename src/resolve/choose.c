@@ -20,7 +20,13 @@ static bool record(struct walk *walk, struct choice choice)
     if (old && old->file && (!choice.file || shim_equal(choice.file, old->file))) {
         old->symbol_count = choice.symbol_count;
         old->request = choice.request;
-        old->candidate = choice.file ? choice.candidate : old->candidate;
+        // The earlier file has been judged again, and may now lack something.
+        struct shim_candidate *now =
+            choice.rejected && old->candidate ? KEEP(arena, struct shim_candidate, choice.rejected) : NULL;
+        if (now) {
+            now->origin = old->candidate->origin;
+            old->candidate = now;
+        }
         return false;
     }
     if (old && old->file) {

@@ -25,11 +25,17 @@ static void complete_process(struct walk *walk)
         shim_push(arena, &process->copies, copies_directory(arena, process->program->path));
 }
 
-// Whether code tries one of NVIDIA's names, fails, and may then take another version. It must go on failing.
+// Whether code tries one of NVIDIA's names that would not load without the choices, and may then take another
+// version.
 static bool is_failing_probe(struct walk *walk)
 {
     struct shim_name name;
-    return walk->load.kind == LOAD_DLOPEN && first_unresolved(walk) && !strchr(walk->load.name, '/') &&
+    bool would_fail = false;
+    FOR_EACH (const struct choice, choice, walk->choices)
+        would_fail |=
+            choice->file && !choice->is_asked_for && !choice->is_own &&
+            (!choice->rejected || choice->rejected->defect || choice->rejected->verdict == SHIM_LACKS_NAMES);
+    return would_fail && walk->load.kind == LOAD_DLOPEN && !strchr(walk->load.name, '/') &&
            shim_name_parse(walk->view->machine->arena, walk->load.name, &name) && may_be_probe(walk, &name);
 }
 
@@ -40,8 +46,6 @@ static bool choose_one(struct resolution *resolution)
     if (!resolution->walk.has_cuda)
         return false;
     complete_process(&resolution->walk);
-    if (!resolution->walk.choices.count && is_failing_probe(&resolution->walk))
-        return false;
     FOR_EACH (const struct resolved, resolved, resolution->walk.names)
         if (choose_for(resolution, resolved))
             return true;
@@ -130,6 +134,12 @@ static const char *choice_that_fails(const struct walk *walk)
 void resolve(struct resolution *resolution)
 {
     settle(resolution);
+    if (is_failing_probe(&resolution->walk)) {
+        resolution->walk.choices = (struct choices){0};
+        resolution->missed = NULL;
+        walk_load(&resolution->walk);
+        return;
+    }
     struct resolution other = *resolution;
     for (const char *failing; other.rejected.count < MOST_REJECTED && !other.is_past_limit &&
                               (failing = choice_that_fails(&other.walk)) != NULL &&

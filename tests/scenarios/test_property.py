@@ -18,7 +18,30 @@ SEEDS_PER_BATCH = 50
 USUAL_SEEDS = "0-49" if SANITIZER else "0-199"
 # Each has shown a fault that the usual ones do not.
 RARE_SEEDS = (246, 260, 304, 449, 638, 816, 844, 903, 1029, 1116, 1577, 1595)
-RARE_SEEDS += (2423, 3081, 3143, 3148, 3188, 3430, 3776, 3928, 2736, 3464, 6771, 6813, 6867, 7321, 7687, 8585, 8619)
+RARE_SEEDS += (
+    2423,
+    3081,
+    3143,
+    3148,
+    3188,
+    3430,
+    3776,
+    3928,
+    4948,
+    4966,
+    4988,
+    5653,
+    5938,
+    2736,
+    3464,
+    6771,
+    6813,
+    6867,
+    7321,
+    7687,
+    8585,
+    8619,
+)
 TIME_LIMIT_PER_SEED_S = 5
 LEAST_SHARES = {
     **dict.fromkeys(("ran", "failed", "cured", "program", "folder", "venv", "tries names", "upgrade"), 0.1),

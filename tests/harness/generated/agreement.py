@@ -89,7 +89,13 @@ def _bundled(trial: Trial, run: Outcomes, templates: dict[str, bytes]) -> Violat
     outcomes = _start_bundled(trial, "bundled for good", printed)
     for thing in _differing(outcomes, run):
         # A plug-in's copies are chosen for one host, and need only work in the others.
-        if not made.stderr and run[thing].started and not (thing.plug_in and outcomes[thing].started):
+        # A name with no version may lead to a copy that was made for another program.
+        bundled, under_run = outcomes[thing], run[thing]
+        majors_tried = [{copy.major for copy in outcome.tried} for outcome in (bundled, under_run)]
+        is_alike = bundled.files[:3] == under_run.files[:3] and majors_tried[0] == majors_tried[1]
+        if layout.kind == "folder" and (is_alike or (thing.plug_in and bundled.started)):
+            continue
+        if not made.stderr and under_run.started:
             yield "agreement: a bundle gives other files, and does not say so", thing.name
     if not layout.upgrade:
         return

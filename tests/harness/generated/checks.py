@@ -48,10 +48,6 @@ def prediction_of_files(trial: Trial) -> Violations:
         yield "prediction: a listed file was not mapped", " ".join(sorted(unmapped))
 
 
-def _major_in(message: str) -> int:
-    return int(re.findall(r"nvJitLink(?:\.so\.|Create_)(\d+)", message)[-1])
-
-
 def prediction_of_failures(trial: Trial) -> Violations:
     named = " ".join(f"{problem['library']} {problem['detail']}" for problem in trial.report["problems"])
     hosts = [thing for thing in trial.plain if thing.plug_in]
@@ -63,8 +59,8 @@ def prediction_of_failures(trial: Trial) -> Violations:
         if not outcome.blamed or (thing.plug_in and (outcome.misses_absent_driver or not hosts_agree)):
             continue
         causes = [outcome.blamed]
-        # Another major's nvJitLink is wanted only because the wrong cuSPARSE was taken.
-        if "nvJitLink" in outcome.blamed and thing.majors and _major_in(outcome.stderr) not in thing.majors:
+        # The wrong cuSPARSE brings its own nvJitLink, and then only that first cause is told.
+        if "nvJitLink" in outcome.blamed and "cusparse" in thing.stems:
             causes += ["libcusparse.so.12"]
         if not any(cause in named for cause in causes):
             yield "prediction: the loader's culprit is in no problem", f"{thing.name}: {outcome.blamed}"
@@ -86,7 +82,8 @@ def _harm(trial: Trial, thing: Thing, after: Outcome) -> str:
         return "gets other copies"
     if not before.fault and (after.fault or after.drivers_by_name != before.drivers_by_name):
         return "opens another driver"
-    if not before.tried <= after.tried:
+    # One of another major than the process has was no good to it.
+    if not {copy for copy in before.tried if before.majors <= {copy.major}} <= after.tried:
         return "opens another library by name"
     return ""
 
@@ -211,7 +208,7 @@ def bundles(trial: Trial) -> Violations:
         certain, _ = _faults(trial, bundle.launched, bundle.needs_only_driver)
         if certain:
             yield f"bundle: exit 0, but something {certain[0]}", bundle.line
-        elif _objects(bundle.report):
+        elif bundle.report["problems"] if trial.layout.stems_tried else _objects(bundle.report):
             yield "bundle: exit 0, but doctor objects", bundle.line
         if "nothing to add" not in bundle.second_output.splitlines():
             yield "bundle: a second one adds more", bundle.line
