@@ -35,7 +35,9 @@ static bool is_failing_probe(struct walk *walk)
         would_fail |=
             choice->file && !choice->is_asked_for && !choice->is_own &&
             (!choice->rejected || choice->rejected->defect || choice->rejected->verdict == SHIM_LACKS_NAMES);
-    return would_fail && walk->load.kind == LOAD_DLOPEN && !strchr(walk->load.name, '/') &&
+    // A library that opens its own part wants just that one.
+    bool is_part = walk->root && walk->root->choice && walk->root->choice->part_of;
+    return would_fail && !is_part && walk->load.kind == LOAD_DLOPEN && !strchr(walk->load.name, '/') &&
            shim_name_parse(walk->view->machine->arena, walk->load.name, &name) && may_be_probe(walk, &name);
 }
 

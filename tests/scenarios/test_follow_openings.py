@@ -296,3 +296,17 @@ def test_nothing_is_loaded_for_a_plug_in_that_fails_anyway(machine):
     )
     maps = followed(machine, INTERPRETER, "-c", code).ok().stdout
     assert "libc.so" in maps and CUDART not in maps
+
+
+def test_a_part_of_cudnn_is_no_probe_though_another_version_is_at_hand(machine):
+    graph = leaf("libcudnn_graph.so.9")
+    part = caller("libcudnn_ops.so.9", "respond", graph, runpath("$ORIGIN"), export="cudnnPart")
+    own = opener("libcudnn.so.9", "cudnnCreate", part.name, "cudnnPart")
+    machine.put("/opt/wheel/libcudnn.so.9", own.read_bytes() + b"\0libcudnn_ops.so\0")
+    real, _ = (install(machine, "/opt/wheel", file) for file in (graph, part))
+    machine.symlink("/usr/lib/libcudnn_ops.so", f"/opt/wheel/{part.name}")
+    machine.put(f"/opt/damaged/{graph.name}", b"")
+    machine.env["LD_LIBRARY_PATH"] = "/opt/damaged"
+    command = (host(machine), "open:/opt/wheel/libcudnn.so.9", "cudnnCreate")
+    assert machine.run(*command).ok()["from"] == ""
+    assert answering(machine.cudashim("run", *command)) == real
